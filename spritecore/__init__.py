@@ -1,0 +1,1 @@
+"""Split a flat video of an animated graphic into editable sprites."""

@@ -1,0 +1,50 @@
+"""A source of frames at a constant rate, read as a stream so that a long clip is never held whole."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+
+class Clip(Protocol):
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
+    @property
+    def fps(self) -> float: ...
+    @property
+    def frame_count(self) -> int: ...
+    @property
+    def has_alpha(self) -> bool: ...
+
+    def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
+        """The frames at these ascending indices: (height, width, 3) uint8 sRGB, or straight RGBA if `has_alpha`."""
+
+
+@dataclass(frozen=True)
+class ArrayClip:
+    """Frames that are already in memory: (frames, height, width, 3 or 4) uint8."""
+
+    frames: np.ndarray
+    fps: float
+
+    @property
+    def width(self) -> int:
+        return int(self.frames.shape[2])
+
+    @property
+    def height(self) -> int:
+        return int(self.frames.shape[1])
+
+    @property
+    def frame_count(self) -> int:
+        return len(self.frames)
+
+    @property
+    def has_alpha(self) -> bool:
+        return bool(self.frames.shape[3] == 4)
+
+    def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
+        return (self.frames[index] for index in indices)

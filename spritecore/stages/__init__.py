@@ -1,0 +1,1 @@
+"""The steps of the solver. They touch no files, and `pipeline` alone decides their order."""
