@@ -1,0 +1,1 @@
+"""Clips with known sprites, the paper's metrics, and the paper's method as a baseline."""
