@@ -1,0 +1,77 @@
+"""Blender as a Python module, for the tests and for the demo on a machine with no Blender.
+
+Each release gets its own environment: they need different Pythons, and 4.x needs a numpy that the core cannot use.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import platform
+import sys
+from pathlib import Path
+
+from installer import environments
+from installer.places import bpy_folder
+from installer.report import InstallError, Report
+
+PYTHONS = {"4.5": "3.11", "5.2": "3.13", "4.2": "3.11"}
+"""The long-term releases by preference, and the one Python that each runs on."""
+LIBRARIES = {
+    "libX11.so.6": "libx11-6",
+    "libXext.so.6": "libxext6",
+    "libXrender.so.1": "libxrender1",
+    "libXfixes.so.3": "libxfixes3",
+    "libXi.so.6": "libxi6",
+    "libXxf86vm.so.1": "libxxf86vm1",
+    "libxkbcommon.so.0": "libxkbcommon0",
+    "libSM.so.6": "libsm6",
+    "libICE.so.6": "libice6",
+    "libGL.so.1": "libgl1",
+}
+"""What the wheels link to on Linux even with no window, and Debian's package for each."""
+UNAVAILABLE = "the bpy wheel needs Python 3.11 or 3.13, and on Linux an x86-64 processor"
+
+
+def choose(choice: str) -> dict[str, Path]:
+    """Releases, with a Python for each: the best that can run here for "auto", or those listed, as in "4.2,5.2"."""
+    has_wheels = sys.platform != "linux" or platform.machine() == "x86_64"
+    chosen = {}
+    for version in PYTHONS if choice == "auto" else choice.split(","):
+        if version not in PYTHONS:
+            raise InstallError(f"--bpy takes any of {', '.join(sorted(PYTHONS))}, with commas between them.")
+        python = environments.find_python([PYTHONS[version]]) if has_wheels else None
+        if python is not None:
+            chosen[version] = python
+            if choice == "auto":
+                break
+        elif choice != "auto":
+            raise InstallError(
+                f"bpy {version} cannot run here: it needs Python {PYTHONS[version]}, and x86-64 on Linux."
+            )
+    if chosen and sys.platform == "linux":
+        check_libraries()
+    return chosen
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def check_libraries() -> None:
+    missing = {library: package for library, package in LIBRARIES.items() if not _loads(library)}
+    if missing:
+        raise InstallError(
+            f"Blender's bpy module needs system libraries that are missing ({', '.join(missing)}). "
+            f"On Debian or Ubuntu: sudo apt-get install {' '.join(missing.values())}"
+        )
+
+
+def install(version: str, base_python: Path, report: Report) -> Path:
+    report.step(f"Installing Blender {version} as a Python module", 0.9)
+    with environments.maintained(bpy_folder(version), base_python) as python:
+        environments.pip_install(python, [f"bpy=={version}.*", "pytest"], f"bpy {version}", report)
+    return python
