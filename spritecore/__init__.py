@@ -1,1 +1,63 @@
-"""Split a flat video of an animated graphic into editable sprites."""
+"""Split a flat video of an animated graphic into editable sprites. See docs/python-api.md.
+
+Each name is imported when it is first used, so that importing the package, or the solver alone, stays light.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spritecore.api import decompose, detect, export, load, render_frames, render_video, save
+    from spritecore.media.video import open_clip
+    from spritecore.model.boxes import Box
+    from spritecore.model.clip import ArrayClip, Clip
+    from spritecore.model.errors import SpriteError
+    from spritecore.model.scene import Scene, Sprite
+    from spritecore.model.settings import Progress, Settings
+    from spritecore.stages.keyframes import refit
+    from spritecore.stages.regroup import merge, split
+
+__all__ = [
+    "ArrayClip",
+    "Box",
+    "Clip",
+    "Progress",
+    "Scene",
+    "Settings",
+    "Sprite",
+    "SpriteError",
+    "decompose",
+    "detect",
+    "export",
+    "load",
+    "merge",
+    "open_clip",
+    "refit",
+    "render_frames",
+    "render_video",
+    "save",
+    "split",
+]
+
+_HOMES = {
+    "api": ("decompose", "detect", "export", "load", "render_frames", "render_video", "save"),
+    "media.video": ("open_clip",),
+    "model.boxes": ("Box",),
+    "model.clip": ("ArrayClip", "Clip"),
+    "model.errors": ("SpriteError",),
+    "model.scene": ("Scene", "Sprite"),
+    "model.settings": ("Progress", "Settings"),
+    "stages.keyframes": ("refit",),
+    "stages.regroup": ("merge", "split"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

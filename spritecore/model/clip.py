@@ -48,3 +48,36 @@ class ArrayClip:
 
     def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
         return (self.frames[index] for index in indices)
+
+
+@dataclass(frozen=True)
+class ClipRange:
+    """`frame_count` frames of another clip, from its frame `first` on."""
+
+    whole: Clip
+    first: int
+    frame_count: int
+
+    @property
+    def width(self) -> int:
+        return self.whole.width
+
+    @property
+    def height(self) -> int:
+        return self.whole.height
+
+    @property
+    def fps(self) -> float:
+        return self.whole.fps
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.whole.has_alpha
+
+    def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
+        return self.whole.read([self.first + index for index in indices])
+
+
+def spread(frame_count: int, most: int) -> list[int]:
+    """Up to `most` frames, evenly spaced from the first to the last."""
+    return np.unique(np.linspace(0, frame_count - 1, most).round().astype(int)).tolist()

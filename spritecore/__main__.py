@@ -1,0 +1,5 @@
+"""`python -m spritecore`."""
+
+from spritecore.cli import main
+
+main()

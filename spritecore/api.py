@@ -1,0 +1,119 @@
+"""The Python API, which `spritecore` re-exports. A mistake of the caller's input raises SpriteError."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from spritecore.formats import exports, preview, scene_json
+from spritecore.formats.staging import staged, staged_file
+from spritecore.job import BoxesOrPath, ClipOrPath, FrameRange, prepare
+from spritecore.media.images import write_png
+from spritecore.model.boxes import Box
+from spritecore.model.errors import SpriteError
+from spritecore.model.scene import Scene
+from spritecore.model.settings import Device, Progress, Settings, Silent
+
+
+def decompose(
+    clip: ClipOrPath,
+    boxes: BoxesOrPath = (),
+    *,
+    frames: FrameRange | None = None,
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+) -> Scene:
+    """Split a clip, or its `frames` (first, last), into sprites. With no boxes, the animated elements are found."""
+    return prepare(clip, boxes, frames).decompose(settings or Settings(), progress or Silent())
+
+
+def detect(
+    clip: ClipOrPath,
+    *,
+    frames: FrameRange | None = None,
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+) -> list[Box]:
+    """A box for each animated element, to review before `decompose`."""
+    return prepare(clip, (), frames).detect(settings or Settings(), progress or Silent())
+
+
+def load(folder: str | Path) -> Scene:
+    """Read a result folder."""
+    return scene_json.load(Path(folder))
+
+
+def save(
+    scene: Scene, folder: str | Path, *, overwrite: bool = False, source: preview.PreviewSource | None = None
+) -> None:
+    """Write a result folder, whole or not at all. `source` saves opening the scene's clip for the preview."""
+    with staged(Path(folder), overwrite) as staging:
+        scene_json.write(scene, staging)
+        preview.write(scene, staging / "preview.png", source or _reopen_source(scene))
+
+
+def export(scene: Scene, format: str, folder: str | Path, *, overwrite: bool = False) -> None:
+    """Write the scene as "baked", "lottie", "svg", "exr" or "png", whole or not at all."""
+    with staged(Path(folder), overwrite) as staging:
+        exports.write(scene, format, staging)
+
+
+def render_frames(
+    scene: Scene, frames: Sequence[float] | None = None, *, hide: Sequence[str] = (), device: Device = "auto"
+) -> Iterator[np.ndarray]:
+    """Frames (all by default; they need not be whole) as (height, width, 4) uint8, without the sprites in `hide`."""
+    names = [sprite.name for sprite in scene.sprites]
+    if unknown := [name for name in hide if name not in names]:
+        raise SpriteError(f"There is no sprite named {unknown[0]!r}. Choose from {', '.join(map(repr, names))}.")
+    from spritecore.render.composite import render
+    from spritecore.stages.device import choose_device
+
+    return render(scene, frames, [k for k, name in enumerate(names) if name not in hide], choose_device(device))
+
+
+def render_video(
+    scene: Scene,
+    path: str | Path,
+    *,
+    hide: Sequence[str] = (),
+    sound: bool = True,
+    overwrite: bool = False,
+    device: Device = "auto",
+    progress: Progress | None = None,
+) -> None:
+    """Write a .mp4, .mkv, .mov, .webm or .gif, with the source's sound if that is still there; or folder/####.png."""
+    from spritecore.media.encode import check_suffix, write_video
+    from spritecore.media.sound import Sound
+
+    def frames() -> Iterator[np.ndarray]:
+        for index, frame in enumerate(render_frames(scene, hide=hide, device=device)):
+            (progress or Silent()).advance("Rendering", index / scene.frame_count)
+            yield frame
+
+    path = Path(path)
+    if pattern := re.fullmatch(r"(.*?)(#+)([^#]*\.png)", path.name, re.IGNORECASE):
+        with staged(path.parent, overwrite) as staging:
+            for index, frame in enumerate(frames()):
+                write_png(staging / f"{pattern[1]}{index:0{len(pattern[2])}}{pattern[3]}", frame)
+        return
+    check_suffix(path)
+    source = Path(scene.source) if scene.source and Path(scene.source).is_file() else None
+    if source and path.exists() and path.samefile(source):
+        raise SpriteError(f"{path} is the source clip. Name a new file.")
+    track = Sound(source, scene.first_frame / scene.fps, scene.frame_count / scene.fps) if source and sound else None
+    with staged_file(path, overwrite) as staging:
+        write_video(staging, frames(), scene.fps, track)
+
+
+def _reopen_source(scene: Scene) -> preview.PreviewSource | None:
+    """None if the clip has been moved, or replaced by another: the preview then goes without it."""
+    from spritecore.media.video import open_clip
+
+    with suppress(SpriteError, OSError):
+        clip = open_clip(scene.source, scene.fps) if scene.source else None
+        last = scene.first_frame + scene.frame_count
+        if clip and (clip.width, clip.height) == (scene.width, scene.height) and last <= clip.frame_count:
+            return preview.PreviewSource(clip, scene.first_frame, scene.frame_count)
+    return None

@@ -1,0 +1,48 @@
+"""The commands that turn a result into deliverables: render, export and publish."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from spritecore import api
+from spritecore.cli.report import Reporter
+from spritecore.model.errors import SpriteError
+
+
+def render(arguments: Namespace, reporter: Reporter) -> Path:
+    scene = api.load(arguments.result)
+    backgrounds = [sprite.name for sprite in scene.sprites if sprite.is_background and arguments.no_background]
+    api.render_video(
+        scene,
+        arguments.output,
+        hide=arguments.hide + backgrounds,
+        sound=not arguments.no_sound,
+        overwrite=arguments.overwrite,
+        device=arguments.device,
+        progress=reporter,
+    )
+    suffix = arguments.output.suffix.lower()
+    could_sound = scene.source and not arguments.no_sound and suffix not in (".gif", ".png")
+    if could_sound and "#" not in str(scene.source) and not Path(str(scene.source)).exists():
+        reporter.note(f"The source, {scene.source}, is no longer there, so the video has no sound.")
+    if suffix in (".mp4", ".mkv"):
+        if backgrounds or not scene.sprites[0].is_background:
+            reporter.note("H.264 has no alpha, so what is transparent is black. A .mov or .webm keeps it.")
+        if scene.width % 2 or scene.height % 2:
+            reporter.note("H.264 needs an even size, so the last row or column of pixels is repeated.")
+    return arguments.output
+
+
+def export(arguments: Namespace, reporter: Reporter) -> Path:
+    scene = api.load(arguments.result)
+    if (arguments.output / "scene.json").exists():
+        raise SpriteError(f"{arguments.output} is a result, which an export never replaces. Name a new folder.")
+    reporter.advance("Exporting", 0)
+    api.export(scene, arguments.format, arguments.output, overwrite=arguments.overwrite)
+    return arguments.output
+
+
+def publish(arguments: Namespace, reporter: Reporter) -> Path:
+    from spritecore.publish.runner import publish
+
+    reporter.advance("Publishing", 0)
+    return publish(arguments.result, arguments.to, arguments.formats, arguments.plugins)

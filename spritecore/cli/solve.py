@@ -1,0 +1,135 @@
+"""The commands that read clips: decompose, detect and probe."""
+
+import os
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+
+from spritecore import api
+from spritecore.cli.report import Reporter, explain
+from spritecore.cli.summary import headline, summarise
+from spritecore.formats import boxes_json
+from spritecore.formats.json_file import read_json
+from spritecore.formats.staging import check_file, check_folder, staged_file
+from spritecore.formats.wording import counted
+from spritecore.job import prepare
+from spritecore.media.video import VideoClip, open_clip
+from spritecore.model.errors import SpriteError
+from spritecore.model.scene import Scene
+from spritecore.model.settings import Settings
+
+
+def decompose(arguments: Namespace, reporter: Reporter) -> Path:
+    if len(arguments.clips) > 1:
+        _decompose_batch(arguments, reporter)
+    else:
+        summarise(_decompose_clip(arguments.clips[0], arguments.output, arguments, reporter), reporter)
+    return arguments.output
+
+
+def detect(arguments: Namespace, reporter: Reporter) -> Path:
+    check_file(arguments.output, arguments.overwrite)
+    clip = open_clip(arguments.clip, arguments.fps, arguments.matrix)
+    if arguments.output.resolve() == arguments.clip.resolve():
+        raise SpriteError(f"{arguments.output} is the clip. Name a new file for the boxes.")
+    boxes = api.detect(clip, frames=arguments.frames, settings=_settings(arguments), progress=reporter)
+    with staged_file(arguments.output, arguments.overwrite) as staging:
+        boxes_json.write(boxes, staging)
+    if not boxes:
+        reporter.note("No animated elements were found. Box what you want as a sprite.")
+    for box in boxes:
+        reporter.say(f"  {box.frame}:{','.join(f'{value:.0f}' for value in box.box)}  {box.name or ''}".rstrip())
+    return arguments.output
+
+
+def probe(arguments: Namespace, reporter: Reporter) -> None:
+    clip = open_clip(arguments.clip, arguments.fps)
+    facts = {name: getattr(clip, name) for name in ("width", "height", "fps", "frame_count")}
+    reporter.as_json = True
+    reporter.send("probe", **facts, **(clip.storage if isinstance(clip, VideoClip) else {}))
+
+
+def _decompose_clip(path: Path, output: Path, arguments: Namespace, reporter: Reporter) -> Scene:
+    check_folder(output, arguments.overwrite)
+    if path.resolve().is_relative_to(output.resolve()) and path.exists():
+        raise SpriteError(f"The result would replace {path}, its own clip. Name a new folder.")
+    reporter.advance("Opening the clip", 0)
+    clip = open_clip(path, arguments.fps, arguments.matrix)
+    boxes = []
+    if arguments.boxes is not None:
+        boxes = boxes_json.load(_boxes_path(arguments.boxes, path), (clip.width, clip.height))
+    job = prepare(clip, boxes + arguments.box, arguments.frames)
+    reporter.advance("Loading the solver", 0)
+    scene = job.decompose(_settings(arguments), reporter)
+    reporter.advance("Writing the result", 1)
+    api.save(scene, output, overwrite=arguments.overwrite, source=job.clip)
+    return scene
+
+
+def _decompose_batch(arguments: Namespace, reporter: Reporter) -> None:
+    """One process, so that libraries and models load once. A failure costs only its own clip."""
+    if (arguments.output / "scene.json").exists():
+        raise SpriteError(f"{arguments.output} is itself a result. Name a folder to hold a result for each clip.")
+    names = _result_names(arguments.clips)
+    outcomes: Counter[str] = Counter()
+    for position, (path, name) in enumerate(names.items()):
+        reporter.begin_part(position, len(names), name)
+        output = arguments.output / name
+        try:
+            if not arguments.overwrite and _is_result_of(path, output):
+                outcomes["skipped"] += 1
+                reporter.say(f"{name}: already done")
+                continue
+            scene = _decompose_clip(path, output, arguments, reporter)
+        except Exception as error:
+            outcomes["failed"] += 1
+            reporter.error(f"{name}: {explain(error)}")
+            continue
+        outcomes["done"] += 1
+        lowest = min(sprite.confidence for sprite in scene.sprites)
+        reporter.say(f"{name}: {headline(scene)}, lowest confidence {lowest:.0%}")
+        for note in scene.notes:
+            reporter.note(f"{name}: {note}")
+    tally = ", ".join(f"{outcomes[outcome]} {outcome}" for outcome in ("done", "skipped", "failed"))
+    message = f"{counted(len(names), 'clip')}: {tally}."
+    if outcomes["failed"]:
+        raise SpriteError(f"{message} The same command tries the failed ones again.")
+    reporter.send("note", message=message)
+    reporter.say(message)
+
+
+def _result_names(clips: list[Path]) -> dict[Path, str]:
+    """Each clip's stem; or, where two share one, as much of its path as tells them apart."""
+    paths = {clip: Path(os.path.normpath(clip.absolute())) for clip in clips}
+    for depth in range(1, max(len(path.parts) for path in paths.values())):
+        for suffixed in (False, True):
+            names = {
+                clip: "-".join([*path.parts[1:][-depth:-1], path.name if suffixed else path.stem])
+                for clip, path in paths.items()
+            }
+            if len({name.casefold() for name in names.values()}) == len(set(paths.values())):
+                return names
+    raise SpriteError("Two of the clips have names that differ only in case. Rename one.")
+
+
+def _is_result_of(clip: Path, output: Path) -> bool:
+    """Results are written whole, so one that is there is finished; it is stale if the clip is newer."""
+    path = output / "scene.json"
+    if not path.is_file() or Path(read_json(path).get("source") or "").resolve() != clip.resolve():
+        return False
+    if clip.is_file() and clip.stat().st_mtime > path.stat().st_mtime:
+        raise SpriteError(f"{clip} has changed since {output} was made. Delete that result, or pass --overwrite.")
+    return True
+
+
+def _boxes_path(template: str, clip: Path) -> Path:
+    if Path(template).exists():
+        return Path(template)
+    return Path(str(clip.parent).join(part.replace("{stem}", clip.stem) for part in template.split("{folder}")))
+
+
+def _settings(arguments: Namespace) -> Settings:
+    segmenter = None if arguments.segmenter.lower() == "none" else arguments.segmenter
+    return Settings(
+        arguments.device, arguments.quality, arguments.solver, arguments.seed, arguments.tolerance, segmenter
+    )

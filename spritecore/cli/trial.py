@@ -1,0 +1,22 @@
+"""The commands that work on generated clips: sample and bench."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from spritecore import api
+from spritecore.cli.report import Reporter
+from spritecore.formats import boxes_json
+from spritecore.formats.staging import staged
+from spritecore.model.limits import check_size
+
+
+def sample(arguments: Namespace, reporter: Reporter) -> Path:
+    if arguments.size:
+        check_size("The sample", *arguments.size)
+    from spritecore.bench.sample import sample_ad
+
+    with staged(arguments.output, arguments.overwrite) as staging:
+        scene, boxes = sample_ad(arguments.size) if arguments.size else sample_ad()
+        api.render_video(scene, staging / "clip.mp4", device="cpu", progress=reporter)
+        boxes_json.write(boxes, staging / "boxes.json")
+    return arguments.output

@@ -1,0 +1,19 @@
+"""The export formats. Each is a module with `write(scene, folder)`, imported only when it is asked for."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from spritecore.model.errors import SpriteError
+
+if TYPE_CHECKING:
+    from spritecore.model.scene import Scene
+
+FORMATS = {"baked": "baked", "lottie": "lottie", "svg": "svg", "exr": "exr", "png": "png_sequence"}
+
+
+def write(scene: "Scene", format_name: str, folder: Path) -> None:
+    """Into an existing empty folder."""
+    if format_name not in FORMATS:
+        raise SpriteError(f"There is no format {format_name!r}. Choose from {', '.join(FORMATS)}.")
+    import_module(f"spritecore.formats.{FORMATS[format_name]}").write(scene, folder)

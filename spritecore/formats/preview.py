@@ -1,0 +1,152 @@
+"""preview.png: the source, the re-render, the bare background, and each sprite over a checkerboard."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from spritecore.formats.wording import frame_ranges
+from spritecore.media.images import write_png
+from spritecore.model.clip import ClipRange, spread
+from spritecore.model.curves import Curve
+from spritecore.model.scene import Motion, Scene, Sprite
+
+PANEL = 480
+"""The longest side of a picture of the whole frame."""
+TILE = 234
+GAP = 12
+LINE = 20
+CANDIDATES = 16
+"""The frame on show is the busiest of this many."""
+PAPER, INK, FAINT, WARNING = (38, 38, 42), (235, 235, 235), (160, 160, 166), (255, 176, 64)
+DOUBTFUL = 0.7
+"""A confidence under this is set in the warning colour."""
+FONT, FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.5
+
+Caption = list[tuple[str, tuple[int, int, int]]]
+
+
+@dataclass(frozen=True)
+class PreviewSource(ClipRange):
+    """Keeps small copies of a few frames as the solver reads them, so that the preview decodes nothing again."""
+
+    kept: dict[int, np.ndarray] = field(default_factory=dict)
+
+    def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
+        candidates = spread(self.frame_count, CANDIDATES)
+        for index, frame in zip(indices, super().read(indices), strict=True):
+            if index in candidates and index not in self.kept:
+                self.kept[index] = _shrink(frame, PANEL / max(self.width, self.height)).copy()
+            yield frame
+
+    def thumbnail(self, index: int) -> np.ndarray:
+        if index not in self.kept:
+            next(self.read([index]))
+        return self.kept[index]
+
+
+def write(scene: Scene, path: Path, source: PreviewSource | None = None) -> None:
+    from spritecore.render.composite import render  # torch, which a job that is only being checked does not need
+
+    frame = _busiest_frame(scene)
+    small = _small_still(scene, frame)
+    backgrounds = [k for k, sprite in enumerate(scene.sprites) if sprite.is_background]
+    views = [(f"Source, frame {scene.first_frame + frame}", source.thumbnail(frame))] if source else []
+    views += [("Re-render", next(render(small))), ("Background", next(render(small, only=backgrounds)))]
+    zoom = PANEL / max(small.width, small.height)
+    size = (max(TILE, round(small.width * zoom)), round(small.height * zoom))
+    rows = [[_card(image, size, [(title, INK)], zoom) for title, image in views]]
+    columns = 3 * (size[0] + GAP) // (TILE + GAP)
+    cards = [_sprite_card(sprite, frame, scene.first_frame) for sprite in scene.sprites]
+    rows += [cards[start : start + columns] for start in range(0, len(cards), columns)]
+
+    strips = [np.hstack(row) for row in rows]
+    width = max(strip.shape[1] for strip in strips)
+    sheet = np.vstack([_pad(strip, right=width - strip.shape[1]) for strip in strips])
+    write_png(path, _pad(sheet, top=GAP, left=GAP))
+
+
+def _busiest_frame(scene: Scene) -> int:
+    """The candidate on which most sprites are in the frame, opaque and at their full size."""
+    frames = np.array(spread(scene.frame_count, CANDIDATES))
+    busy = np.zeros(len(frames))
+    for sprite in scene.sprites:
+        height, width = sprite.textures[0].shape[:2]
+        corners = sprite.motion.matrices(frames) @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
+        spans = np.ptp(corners.clip(0, [[scene.width], [scene.height]]), axis=-1)
+        shown = spans.prod(-1) * sprite.motion.opacity(frames)
+        busy += shown / max(shown.max(), 1)
+    return int(frames[np.argmax(busy.round(2))])
+
+
+def _small_still(scene: Scene, frame: int) -> Scene:
+    """One frame of the scene at the panel's size, so that a 4K result costs little more to draw than a small one."""
+    zoom = min(1, PANEL / max(scene.width, scene.height))
+    sprites = []
+    for sprite in scene.sprites:
+        texture = sprite.texture_at(frame)
+        small = _shrink(texture, zoom)
+        across, down = small.shape[1] / texture.shape[1], small.shape[0] / texture.shape[0]
+        factors = {"x": zoom, "y": zoom, "scale_x": zoom / across, "scale_y": zoom / down, "shear": across / down}
+        curves = {
+            name: Curve(curve.evaluate(np.array([frame]))[0] * factors.get(name, 1))
+            for name, curve in sprite.motion.curves.items()
+        }
+        anchor = (sprite.motion.anchor[0] * across, sprite.motion.anchor[1] * down)
+        sprites.append(Sprite(sprite.name, [small], Motion(anchor, curves), is_background=sprite.is_background))
+    width, height = (max(1, round(side * zoom)) for side in (scene.width, scene.height))
+    return replace(scene, width=width, height=height, frame_count=1, sprites=sprites)
+
+
+def _sprite_card(sprite: Sprite, frame: int, first_frame: int) -> np.ndarray:
+    texture = sprite.texture_at(frame)
+    zoom = TILE / max(texture.shape[:2])
+    kind = f", flexible ({len(sprite.textures)})" if len(sprite.textures) > 1 else ""
+    doubts = frame_ranges([first_frame + doubt for doubt in sprite.doubtful_frames])
+    caption = [
+        (sprite.name, INK),
+        (f"confidence {sprite.confidence:.0%}{kind}", WARNING if sprite.confidence < DOUBTFUL else FAINT),
+        (doubts and f"doubtful: {doubts}", WARNING),
+    ]
+    return _card(_shrink(texture, zoom), (TILE, TILE), caption, max(1, zoom))
+
+
+def _card(image: np.ndarray, size: tuple[int, int], caption: Caption, zoom: float) -> np.ndarray:
+    """The image, enlarged without smoothing so that its pixels can be judged, in a cell above its caption."""
+    shape = [min(room, max(1, round(side * zoom))) for room, side in zip(size, image.shape[1::-1], strict=True)]
+    image = _over_checkerboard(cv2.resize(image, shape, interpolation=cv2.INTER_NEAREST_EXACT))
+    spare_x, spare_y = size[0] - shape[0], size[1] - shape[1]
+    card = _pad(image, top=spare_y, bottom=LINE * len(caption) + GAP, right=spare_x + GAP)
+    for line, (text, colour) in enumerate(caption, 1):
+        text = "".join(letter if letter.isprintable() else " " for letter in text[:60])
+        while cv2.getTextSize(text, FONT, FONT_SCALE, 1)[0][0] > size[0]:
+            text = text.removesuffix("...")[:-1] + "..."
+        cv2.putText(card, text, (0, size[1] + line * LINE - 3), FONT, FONT_SCALE, colour, 1, cv2.LINE_AA)
+    return card
+
+
+def _over_checkerboard(image: np.ndarray) -> np.ndarray:
+    if image.shape[2] == 3:
+        return image
+    rows, columns = np.ogrid[: image.shape[0], : image.shape[1]]
+    squares = np.where((rows // 8 + columns // 8) % 2, np.uint8(110), np.uint8(150))  # white and black both show
+    alpha = image[..., 3] / np.float32(255)
+    return cv2.blendLinear(cv2.cvtColor(image, cv2.COLOR_RGBA2RGB), cv2.merge([squares] * 3), alpha, 1 - alpha)
+
+
+def _shrink(image: np.ndarray, zoom: float) -> np.ndarray:
+    if zoom >= 1:
+        return image
+    size = (max(1, round(image.shape[1] * zoom)), max(1, round(image.shape[0] * zoom)))
+    if zoom < 0.25:  # a few samples a pixel are enough, and far cheaper than all of them
+        image = cv2.resize(image, (size[0] * 2, size[1] * 2))
+    if image.shape[2] == 3:
+        return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    premultiplied = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), size, interpolation=cv2.INTER_AREA)
+    return cv2.cvtColor(premultiplied, cv2.COLOR_mRGBA2RGBA)
+
+
+def _pad(image: np.ndarray, top: int = 0, bottom: int = 0, left: int = 0, right: int = 0) -> np.ndarray:
+    return cv2.copyMakeBorder(image, top, bottom, left, right, cv2.BORDER_CONSTANT, value=PAPER)

@@ -1,0 +1,142 @@
+"""Writing frames as H.264, ProRes 4444, WebM or GIF."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from spritecore.media.colour import flatten
+from spritecore.media.sound import SAMPLE_RATE, Sound, read_sound
+from spritecore.media.video import EXACT
+from spritecore.model.errors import SpriteError
+
+BT709 = 1
+LIMITED_RANGE = 1
+FASTEST_GIF = 50
+"""Browsers play a GIF's delays under 2 hundredths of a second as 10."""
+
+
+@dataclass(frozen=True)
+class Encoding:
+    container: str
+    codec: str
+    pixels: str
+    sound_codec: str
+    options: dict[str, str] = field(default_factory=dict)
+
+
+H264_OPTIONS = {"crf": "14", "preset": "veryfast"}
+ENCODINGS = {
+    ".mp4": Encoding("mp4", "libx264", "yuv420p", "aac", H264_OPTIONS),
+    ".mkv": Encoding("matroska", "libx264", "yuv420p", "aac", H264_OPTIONS),
+    ".mov": Encoding("mov", "prores_ks", "yuva444p10le", "pcm_s16le", {"profile": "4444", "qscale": "4"}),
+    ".webm": Encoding(
+        "webm", "libvpx-vp9", "yuva420p", "libopus", {"crf": "18", "b": "0", "cpu-used": "5", "row-mt": "1"}
+    ),
+}
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in (*ENCODINGS, ".gif"):
+        raise SpriteError(f"{path} must end in .mp4 or .mkv (H.264), .mov (ProRes 4444), .webm (VP9) or .gif.")
+
+
+def write_video(path: Path, frames: Iterable[np.ndarray], fps: float, sound: Sound | None = None) -> None:
+    """Encode (h, w, 3 or 4) uint8 sRGB frames in the format that the suffix names. H.264 shows black for alpha."""
+    check_suffix(path)
+    frames = iter(frames)
+    first = next(frames)
+    size, frames = (first.shape[1], first.shape[0]), chain([first], frames)
+    rate = Fraction(fps).limit_denominator(1001)
+    if path.suffix.lower() == ".gif":
+        _write_gif(path, frames, size, rate)
+    else:
+        _write_movie(path, frames, size, rate, sound)
+
+
+def _write_movie(
+    path: Path, frames: Iterator[np.ndarray], size: tuple[int, int], rate: Fraction, sound: Sound | None
+) -> None:
+    encoding = ENCODINGS[path.suffix.lower()]
+    keeps_alpha = encoding.pixels.startswith("yuva")
+    # H.264 in 4:2:0 has no odd sizes, and many players lack 4:4:4: repeat the last row or column.
+    extra_x, extra_y = (0, 0) if keeps_alpha else (size[0] % 2, size[1] % 2)
+    options = {"movflags": "+faststart"} if encoding.container == "mp4" else {}
+    with av.open(str(path.absolute()), "w", encoding.container, container_options=options) as container:
+        video = container.add_stream(encoding.codec, rate, dict(encoding.options))
+        assert isinstance(video, av.VideoStream)
+        video.width, video.height, video.pix_fmt = size[0] + extra_x, size[1] + extra_y, encoding.pixels
+        encoder = video.codec_context
+        encoder.colorspace = encoder.color_primaries = encoder.color_trc = BT709
+        encoder.color_range, encoder.thread_type = LIMITED_RANGE, "AUTO"
+        chunks = read_sound(sound) if sound else iter(())
+        if (chunk := next(chunks, None)) is not None:
+            audio = container.add_stream(encoding.sound_codec, SAMPLE_RATE, layout="stereo", bit_rate=192_000)
+            assert isinstance(audio, av.AudioStream)
+        has_sound = chunk is not None
+
+        reformatter = VideoReformatter()
+        for index, image in enumerate(frames):
+            if image.shape[2] == 4 and not keeps_alpha:
+                image = flatten(image)
+            if extra_x or extra_y:
+                image = cv2.copyMakeBorder(image, 0, extra_y, 0, extra_x, cv2.BORDER_REPLICATE)
+            frame = reformatter.reformat(
+                _frame(image),
+                format=encoding.pixels,
+                dst_colorspace="ITU709",
+                dst_color_range="MPEG",
+                dst_color_trc=BT709,
+                dst_color_primaries=BT709,
+                interpolation=EXACT,
+            )
+            frame.pts = index
+            container.mux(video.encode(frame))
+            while chunk is not None and chunk.time < (index + 1) / rate:
+                container.mux(audio.encode(chunk))
+                chunk = next(chunks, None)
+        container.mux(video.encode())
+        if has_sound:
+            container.mux(audio.encode())
+
+
+def _write_gif(path: Path, frames: Iterator[np.ndarray], size: tuple[int, int], rate: Fraction) -> None:
+    """Each frame gets its own palette, so that the clip is never held whole."""
+    graph = av.filter.Graph()
+    source = graph.add_buffer(width=size[0], height=size[1], format=av.VideoFormat("rgba"), time_base=1 / rate)
+    split, choose = graph.add("split"), graph.add("palettegen", "stats_mode=single")
+    apply = graph.add("paletteuse", "new=1:dither=bayer:bayer_scale=5")
+    graph.link_nodes(source, graph.add("fps", str(min(rate, FASTEST_GIF))), split, choose)
+    split.link_to(apply, 1, 0)
+    choose.link_to(apply, 0, 1)
+    apply.link_to(graph.add("buffersink"))
+    graph.configure()
+    with av.open(str(path.absolute()), "w", "gif") as container:
+        video = container.add_stream("gif", min(rate, Fraction(FASTEST_GIF)))
+        assert isinstance(video, av.VideoStream)
+        video.width, video.height, video.pix_fmt = *size, "pal8"
+
+        def encode(frame: av.VideoFrame | None) -> None:
+            graph.vpush(frame)
+            try:
+                while True:
+                    container.mux(video.encode(graph.vpull()))
+            except (av.BlockingIOError, av.EOFError):
+                return
+
+        for index, image in enumerate(frames):
+            frame = _frame(image if image.shape[2] == 4 else cv2.cvtColor(image, cv2.COLOR_RGB2RGBA))
+            frame.pts, frame.duration = index, 1
+            encode(frame)
+        encode(None)
+        container.mux(video.encode())
+
+
+def _frame(image: np.ndarray) -> av.VideoFrame:
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgba" if image.shape[2] == 4 else "rgb24")

@@ -1,0 +1,51 @@
+"""From the times at which a file shows its pictures to frames at a constant rate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+COMMON_RATES = (10.0, 15.0, 25.0, 30.0, 50.0, 60.0)
+"""What a variable-rate clip is sampled at when the rates that it declares do not suit it."""
+KEPT = 0.95
+"""The share of a variable-rate clip's pictures that the chosen rate must show."""
+JITTER = 0.2
+"""Frames. Cameras stamp a steady rate this unevenly."""
+ROUNDING = 1e-3
+"""Seconds. Matroska rounds times to this."""
+
+
+def resample(
+    starts: np.ndarray, end: float, tick: float, declared: Sequence[float] = (), fps: float | None = None
+) -> tuple[float, np.ndarray]:
+    """A frame rate, and for each frame the index of the picture that a player shows at its start.
+
+    The pictures appear at `starts`, in ascending seconds from 0 on a clock that counts in `tick`s, and the last goes at
+    `end`. `declared` are the rates that the file claims, the likeliest first. `fps` forces the rate.
+    """
+    count = len(starts)
+    measured = float((count - 1) / starts[-1] if count > 1 else 1 / end)
+    for rate in [fps] if fps else [*declared, float(f"{measured:.6g}")]:
+        drift = np.abs(starts * rate - np.arange(count)).max()
+        # Muxers stretch the last picture to meet the sound, which is not a hold.
+        if drift <= np.clip(tick * rate, JITTER, 2 * JITTER) and (end - starts[-1]) * rate < 1.9:
+            return rate, np.arange(count)
+    rate = fps or _choose_rate(starts, end, declared)
+    return rate, _shown(starts, end, rate)
+
+
+def _choose_rate(starts: np.ndarray, end: float, declared: Sequence[float]) -> float:
+    """A rate on whose frames every picture begins, if there is one; else the first to skip few pictures."""
+    # Screen recorders declare their clock, thousands a second, or their mean rate, which is too slow for the bursts.
+    rates = [*(rate for rate in declared if rate <= COMMON_RATES[-1]), *COMMON_RATES]
+    for rate in rates:
+        if np.abs(starts - np.round(starts * rate) / rate).max() <= ROUNDING:
+            return rate
+    for rate in rates:
+        if rate >= COMMON_RATES[0] and len(np.unique(_shown(starts, end, rate))) >= KEPT * len(starts):
+            return rate
+    return COMMON_RATES[-1]
+
+
+def _shown(starts: np.ndarray, end: float, rate: float) -> np.ndarray:
+    times = np.arange(max(1, int(end * rate + 0.5))) / rate
+    return np.searchsorted(starts, times + ROUNDING, side="right") - 1
