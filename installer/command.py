@@ -108,7 +108,11 @@ def _install(options: argparse.Namespace, report: Report) -> None:
 
 def _test(python: Path, command: Path, modules: list[Path], report: Report) -> None:
     report.step("Running the tests", 0.95)
-    settings = {"SPRITECORE": str(command), "SPRITE_BPY_PYTHONS": os.pathsep.join(map(str, modules))}
+    settings = {
+        "SPRITECORE": str(command),
+        "SPRITE_BPY_PYTHONS": os.pathsep.join(map(str, modules)),
+        "SPRITE_EXTENSION_ZIP": str(places.extension_zip()),
+    }
     show([python, "-m", "pytest"], "The tests did not pass", settings, places.SOURCE)
     skipped = "" if modules else f" Those of the add-on were skipped: {bpy_wheel.UNAVAILABLE}."
     report.done(f"The tests passed.{skipped}", places.core_folder())

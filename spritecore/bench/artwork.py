@@ -105,7 +105,7 @@ def text(words: str, height: float, colour: Colour, weight: float = 0.0) -> np.n
     """Left-aligned lines at a font size of `height`, cropped to their ink. A `weight` of 1 is bold."""
     size = height * OVERSAMPLING
     font, stroke = ImageFont.load_default(size), size * weight * 0.03
-    style = {"font": font, "stroke_width": stroke, "spacing": size * 0.08 - 2 * stroke}
+    style = {"font": font, "stroke_width": stroke, "spacing": -2 * stroke}
     x0, y0, x1, y1 = ImageDraw.Draw(Image.new("L", (1, 1))).textbbox((0, 0), words, **style)  # type: ignore[arg-type]
 
     def trace(pen: ImageDraw.ImageDraw, width: int, height: int) -> None:

@@ -31,6 +31,17 @@ def _visible(scene: Scene, frames: Sequence[int], zoom: float) -> Iterator[np.nd
         yield shown
 
 
+def _box_round(shown: np.ndarray, frame: int, name: str) -> Box:
+    ys, xs = np.nonzero(shown >= FAINTEST * shown.max())
+    return Box(frame, (int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1), name)
+
+
+def boxes_at(scene: Scene, frame: int) -> list[Box]:
+    """A named box round each sprite that shows on this frame."""
+    layers = zip(scene.sprites, next(_visible(scene, [frame], 1)), strict=True)
+    return [_box_round(shown, frame, it.name) for it, shown in layers if shown.any() and not it.is_background]
+
+
 def simulate_boxes(scene: Scene, rank: int = 0, noise: float = 0.0, seed: int = 0) -> list[Box]:
     """A named box round the visible part of each sprite, in an order that says nothing of depth.
 
@@ -46,9 +57,7 @@ def simulate_boxes(scene: Scene, rank: int = 0, noise: float = 0.0, seed: int = 
         if sprite.is_background or not area.any():
             continue
         frame = int(_best_first(area)[min(rank, int(np.count_nonzero(area)) - 1)])
-        shown = next(_visible(scene, [frame], 1))[index]
-        ys, xs = np.nonzero(shown >= FAINTEST * shown.max())
-        boxes.append(Box(frame, (int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1), sprite.name))
+        boxes.append(_box_round(next(_visible(scene, [frame], 1))[index], frame, sprite.name))
     return [_jittered(box, noise, random, (scene.width, scene.height)) for box in boxes] if noise else boxes
 
 
