@@ -1,0 +1,95 @@
+"""Step 2, second half: a first texture for a boxed sprite, from what the layers so far leave unexplained."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spritecore.stages.footage import Footage, to_planes
+from spritecore.stages.layer import OPACITY, Art, Layer, pose_at
+from spritecore.stages.masks import Rectangle, area, dilate, extent, filled, length, pieces, slope, totals, within
+from spritecore.stages.matte import Sighting, guess_matte, paint
+from spritecore.stages.stack import Stack
+
+SLACK = 0.15
+"""A box may miss its sprite by this share of its size."""
+MARGIN = 3
+"""Empty texels kept round a texture, into which it can grow."""
+
+
+@dataclass(frozen=True)
+class Hint:
+    """A box, in the frames and pixels of the footage."""
+
+    frame: int
+    box: Rectangle
+    number: int | None = None
+    """Which of the user's sprites it marks; None if it was discovered."""
+
+    def window(self, size: tuple[int, int]) -> Rectangle:
+        x0, y0, x1, y1 = self.box
+        across, down = (int(SLACK * span) + MARGIN for span in (x1 - x0, y1 - y0))
+        return max(x0 - across, 0), max(y0 - down, 0), min(x1 + across, size[0]), min(y1 + down, size[1])
+
+
+@dataclass(frozen=True)
+class Cut:
+    hint: Hint
+    backdrop: np.ndarray
+    mask: np.ndarray
+    """(height, width) the unexplained pixels that may be the sprite's."""
+    contested: np.ndarray
+    """(height, width) pixels that another box may claim."""
+
+    @property
+    def span(self) -> float:
+        """0..1: how far the unexplained pixels reach across the box. It is low if the sprite is in the backdrop."""
+        box = filled(self.hint.box, self.mask.shape[::-1])
+        own = box & ~self.contested
+        if own.sum() < 0.2 * box.sum():
+            own = box
+        found = self.mask & own
+        return area(extent(found)) / area(extent(own)) if found.sum() > 0.02 * own.sum() else 0.0
+
+
+def belonging(mask: np.ndarray, hint: Hint) -> np.ndarray:
+    """The part of a mask that a box means: pieces that lie mostly in it, and the boxed part of those it cuts through."""
+    size = mask.shape[::-1]
+    box = filled(hint.box, size)
+    labels, count = pieces(mask)
+    inside = totals(labels, count, box)
+    share = inside / np.maximum(totals(labels, count), 1)
+    whole, part = share > 0.6, (share > 0.25) | (inside > 0.25 * inside[1:].sum())
+    return mask & ((whole[labels] & filled(hint.window(size), size)) | (part[labels] & box))
+
+
+def unexplained(stack: Stack, hint: Hint, rivals: Sequence[Hint]) -> Cut:
+    footage = stack.footage
+    image, backdrop = footage.image(hint.frame), stack.backdrop(hint.frame)
+    mask = length(image - backdrop) > 3 * footage.noise + 0.006 + 0.2 * slope(backdrop)
+    contested = np.zeros_like(mask)
+    for rival in rivals:
+        if area(rival.box) and rival is not hint:
+            region = within(rival.box)
+            same = length(image[region] - footage.image(rival.frame)[region]) < 3 * footage.noise + 0.03
+            contested[region] |= same
+    return Cut(hint, backdrop, belonging(mask, hint), contested)
+
+
+def cut_out(footage: Footage, cut: Cut) -> Layer:
+    region = within(cut.hint.window(footage.size))
+    behind = cut.backdrop[region]
+    look = np.where(dilate(cut.mask, 1)[region][..., None], footage.image(cut.hint.frame)[region], behind)
+    sighting = Sighting(look, behind, np.full(look.shape[:2], 2 * footage.noise, np.float32), footage.noise)
+    trust = np.where(cut.contested | ~dilate(filled(cut.hint.box, footage.size), 1), 0.1, 1)[region].astype(np.float32)
+    return new_layer(footage, cut.hint, paint(sighting, *guess_matte(sighting)), trust)
+
+
+def new_layer(footage: Footage, hint: Hint, texture: np.ndarray, trust: np.ndarray | None = None) -> Layer:
+    """A layer that shows a texture of the hint's window on the hint's frame, and nothing on any other."""
+    left, top, _, _ = hint.window(footage.size)
+    x0, y0, x1, y1 = extent(texture[..., 3] > 0.3 * texture[..., 3].max())
+    anchor = (x0 + x1) / 2, (y0 + y1) / 2
+    poses = np.tile(pose_at(left + anchor[0], top + anchor[1]), (len(footage), 1))
+    poses[np.arange(len(footage)) != hint.frame, OPACITY] = 0
+    return Layer(Art(to_planes(texture, footage.device), anchor, trust=trust), poses, hint.frame, hint.number)

@@ -1,0 +1,67 @@
+"""Step 5: which sprite is in front. Each overlapping pair is tried both ways, with its textures fitted anew."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from spritecore.stages.layer import OPACITY
+from spritecore.stages.stack import Stack, grid
+from spritecore.stages.texture import refit_sprite
+from spritecore.stages.views import FULL_FADE, most_varied
+
+VIEWS = 7
+CLEAR_MARGIN = 0.04
+"""One order must leave this share less error than the other to count as evidence."""
+
+
+def reorder(stack: Stack) -> Stack:
+    count = len(stack.layers)
+    behind = np.zeros((count, count))
+    for back, front in combinations(stack.sprites, 2):
+        preference = _preference(stack, back, front)
+        if preference is not None:
+            behind[back, front], behind[front, back] = max(preference, 0) + 1e-3, max(-preference, 0)
+    order = list(stack.sprites)
+
+    def agreement(candidate: list[int]) -> float:
+        return float(np.triu(behind[np.ix_(candidate, candidate)]).sum())
+
+    for _ in range(2):
+        for sprite in stack.sprites:
+            others = [other for other in order if other != sprite]
+            order = max([order, *([*others[:place], sprite, *others[place:]] for place in range(count - 1))], key=agreement)
+    return replace(stack, layers=tuple(stack.layers[index] for index in (0, *order)))
+
+
+def _preference(stack: Stack, back: int, front: int) -> float | None:
+    """How much less error there is with `back` behind `front` than the other way. None if they never overlap."""
+    first, second = stack.layers[back], stack.layers[front]
+    every = np.arange(len(stack.footage))
+    together = first.present & second.meets(every, first.reach, 0)
+    if not together.any():
+        return None
+    shared = np.c_[np.maximum(first.reach, second.reach)[:, :2], np.minimum(first.reach, second.reach)[:, 2:]]
+    features = np.c_[first.reach, second.reach, FULL_FADE * np.c_[first.poses[:, OPACITY], second.poses[:, OPACITY]]]
+    overlap = together * (shared[:, 2:] - shared[:, :2]).prod(1) * first.poses[:, OPACITY] * second.poses[:, OPACITY]
+    frames, _ = most_varied(features, np.sqrt(overlap / overlap.max()), stack.footage.durations, int(overlap.argmax()), VIEWS)
+    corners, size = stack.windows(shared[frames])
+    points = grid(corners, size, stack.footage.device)
+    if float((first.draw(frames, points)[:, 3] * second.draw(frames, points)[:, 3]).sum()) < 1 and not _abut(stack, back, front, frames, points):
+        return None
+    # Frames on which each is seen without the other keep the refitted textures honest.
+    views = []
+    for layer in (first, second):
+        alone = np.flatnonzero(layer.present & (overlap < 0.3 * overlap.max()))
+        clearest = alone[np.argsort(-layer.poses[alone, OPACITY] * np.abs(layer.poses[alone, 3] * layer.poses[alone, 4]).clip(0, 1), kind="stable")[:2]]
+        views.append(np.union1d(frames, clearest).astype(int))
+    costs = []
+    for trial, lower, upper in ((stack, (back, views[0]), (front, views[1])), (stack.moved(front, back), (back, views[1]), (back + 1, views[0]))):
+        trial = refit_sprite(refit_sprite(trial, *lower), *upper)
+        costs.append(trial.cost(frames, shared[frames]).sum())
+    margin = costs[1] - costs[0]
+    return float(margin) if abs(margin) > CLEAR_MARGIN * min(costs) + 0.3 else 0.0
+
+
+def _abut(stack: Stack, back: int, front: int, frames: np.ndarray, points) -> bool:
+    return float((stack.layers[back].draw(frames, points, 3)[:, 3] * stack.layers[front].draw(frames, points, 3)[:, 3]).sum()) > 1

@@ -1,0 +1,55 @@
+"""Put a texture on the pixel grid of its best frame: where the sprite rests, whole, large and fully faded in."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spritecore.stages.cutout import MARGIN
+from spritecore.stages.layer import OPACITY, ROTATION, SCALE_X, SCALE_Y, SHEAR, Art, Layer, X, Y, matrices_of, transform
+from spritecore.stages.stack import Stack, grid
+from spritecore.stages.views import on_frame
+
+
+def rebase(stack: Stack, index: int) -> Stack:
+    layer = stack.layers[index]
+    frame = _best_frame(stack, layer)
+    pose, key_pose = layer.poses[frame], layer.poses[layer.key]
+    if np.abs(pose - key_pose).max() > 0.02:
+        layer = _moved_to(layer, frame)
+    poses = layer.poses.copy()
+    poses[:, OPACITY] = poses[:, OPACITY].clip(0, 1)
+    return stack.put(index, layer.with_poses(poses))
+
+
+def _best_frame(stack: Stack, layer: Layer) -> int:
+    poses, durations = layer.poses, stack.footage.durations
+    frames = np.flatnonzero(layer.present)
+    features = np.c_[layer.reach, 20 * poses[:, OPACITY], 20 * poses[:, ROTATION]]
+    candidates = frames[:: len(frames) // 200 + 1]
+    held = (np.abs(features[candidates, None] - features[frames]).max(2) < 0.25) @ durations[frames]
+    size = np.abs(poses[candidates, SCALE_X : SCALE_Y + 1]).min(1) * (poses[candidates, SCALE_X] * poses[candidates, SCALE_Y] > 0)
+    worth = size**2 * poses[candidates, OPACITY] ** 2 * on_frame(layer, stack.footage.size)[candidates] ** 2
+    own = (np.abs(features[layer.key] - features[frames]).max(1) < 0.25) @ durations[frames]
+    scores = worth * held**0.5
+    # A lone frame's pose may be a mistake, so the user's frame stands unless another is clearly better.
+    return int(candidates[scores.argmax()]) if scores.max() > 1.5 * own**0.5 and held[scores.argmax()] > 1 else layer.key
+
+
+def _moved_to(layer: Layer, frame: int) -> Layer:
+    art, pose = layer.art, layer.poses[frame]
+    low, high = np.floor(layer.reach[frame, :2]) - MARGIN, np.ceil(layer.reach[frame, 2:]) + MARGIN
+    width, height = (high - low).astype(int).tolist()
+    points = grid(low[None], (width, height), art.texture.device)
+    texture = art.sample(pose[None], transform(layer.lookups[frame, None], points))[0].view(4, height, width).clone()
+    # What looked translucent in mid-fade keeps its look only roughly here; the next solve of textures restores it.
+    texture = (texture * float(pose[OPACITY])).clamp(max=1) if pose[OPACITY] < 1 else texture
+    linear = matrices_of(layer.poses)[..., :2] @ layer.lookups[frame, :, :2]
+    poses = layer.poses.copy()
+    turn = np.arctan2(linear[:, 1, 0], linear[:, 0, 0])
+    flipped = np.cos(turn - (poses[:, ROTATION] - pose[ROTATION])) < 0
+    poses[:, ROTATION] = np.where(flipped, turn - np.copysign(np.pi, turn), turn)
+    poses[:, SCALE_X] = np.hypot(linear[:, 0, 0], linear[:, 1, 0]) * np.where(flipped, -1, 1)
+    poses[:, SCALE_Y] = np.linalg.det(linear) / poses[:, SCALE_X]
+    poses[:, SHEAR] = (linear[..., 0] * linear[..., 1]).sum(1) / poses[:, SCALE_X] ** 2
+    poses[:, OPACITY] /= pose[OPACITY]
+    return replace(layer, art=Art(texture, (pose[X] - low[0], pose[Y] - low[1])), poses=poses, key=frame)

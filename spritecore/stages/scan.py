@@ -1,0 +1,70 @@
+"""Step 1: decode once at a working size, measure the codec's noise, and merge frames that are equal within it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+
+from spritecore.model.boxes import Box
+from spritecore.model.clip import Clip
+from spritecore.stages.footage import Footage, shrink
+from spritecore.stages.masks import dilate, largest_channel
+
+THINNEST_BOX = 7
+"""Working pixels across the thinnest box; any fewer and its sprite cannot be tracked."""
+QUIET_LEVELS = 14
+"""A pixel that changes by less than this over the clip shows noise, and not motion."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    footage: Footage
+    """The distinct frames, `factor` times smaller than the clip."""
+    factor: int
+    distinct: np.ndarray
+    """(clip frames,) the frame of `footage` that stands for each."""
+
+
+def scan(
+    clip: Clip, boxes: Sequence[Box], working_pixels: int, device: torch.device, report: Callable[[float], None]
+) -> Scan:
+    factor = _working_factor(clip, boxes, working_pixels)
+    frames = np.empty((clip.frame_count, -(-clip.height // factor), -(-clip.width // factor), 4), np.uint8)
+    for index, frame in enumerate(clip.read(range(clip.frame_count))):
+        cv2.cvtColor(shrink(frame, factor), cv2.COLOR_RGB2RGBA, frames[index])
+        report(index / clip.frame_count)
+    noise = measure_noise(frames)
+    starts = [0]
+    for index in range(1, len(frames)):
+        if _differ(frames[starts[-1]], frames[index], noise):
+            starts.append(index)
+    durations = np.diff([*starts, len(frames)])
+    for kept, middle in enumerate(starts + durations // 2):
+        frames[kept] = frames[middle]
+    footage = Footage(frames[: len(starts)], durations, noise, device)
+    return Scan(footage, factor, np.repeat(np.arange(len(starts)), durations))
+
+
+def _working_factor(clip: Clip, boxes: Sequence[Box], working_pixels: int) -> int:
+    factor = math.ceil(math.sqrt(clip.width * clip.height / working_pixels))
+    thinnest = min((min(b.box[2] - b.box[0], b.box[3] - b.box[1]) for b in boxes), default=math.inf)
+    return int(max(min(factor, thinnest / THINNEST_BOX), math.ceil(factor / 2)))
+
+
+def _differ(first: np.ndarray, second: np.ndarray, noise: float) -> bool:
+    change = largest_channel(cv2.absdiff(first, second))
+    # Codecs disturb single pixels strongly, and whole patches only faintly.
+    return bool(change.max() > 255 * 3 * noise - 2 or cv2.blur(change, (5, 5)).max() > 255 * noise - 0.5)
+
+
+def measure_noise(frames: np.ndarray) -> float:
+    """How far, 0..1, pixels change where nothing moves. It is measured beside the motion, where codecs ring."""
+    sample = frames[:: max(len(frames) // 24, 1)]
+    spread = largest_channel(sample.max(0) - sample.min(0))
+    active = spread > QUIET_LEVELS
+    beside = dilate(active, 8) & ~dilate(active, 2)
+    levels = np.percentile(spread[beside], 90) if beside.any() else QUIET_LEVELS / 3
+    return float(np.clip(levels, 1, QUIET_LEVELS / 2) / 255)

@@ -1,0 +1,198 @@
+"""Step 3: follow one sprite through the clip, outward in waves from the frames where it is known."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spritecore.stages.align import GAIN, HIT, MISFIT, VISIBLE, Precision, judge, legal, refine
+from spritecore.stages.layer import OPACITY, ROTATION, SCALE_X, SCALE_Y, Layer, X, Y
+from spritecore.stages.search import best_shifts, sweeps
+from spritecore.stages.stack import Stack
+
+WAVE = 5
+"""How many frames beyond the known ones each wave looks."""
+MOST_TRIES = 3
+FINALISTS = 3
+SEARCH_CELLS = 16_000
+"""The most cells a frame has in a search of every shift."""
+
+
+def coarse_step(stack: Stack, index: int) -> int:
+    """The pixel width at which the sprite is a blur a dozen or two pixels across."""
+    x0, y0, x1, y1 = stack.layers[index].art.outline
+    return int(2 ** np.clip(np.floor(np.log2(max(np.sqrt((x1 - x0) * (y1 - y0)), 1) / 11)), 0, 3))
+
+
+class Tracker:
+    """The best pose yet found for one sprite on every frame, with its verdict."""
+
+    def __init__(self, stack: Stack, index: int, ceiling: float = 1.0) -> None:
+        self.stack, self.index, self.layer = stack, index, stack.layers[index]
+        self.fine = Precision(ceiling=ceiling)
+        self.coarse = replace(self.fine, step=coarse_step(stack, index), probes=200)
+        self.poses = self.layer.poses.copy()
+        self.rest = self.poses[self.layer.key].copy()
+        self.verdicts = np.tile([0, 0, 1.0, 0], (len(self.poses), 1))
+        self.tries = np.zeros(len(self.poses), int)
+        present = np.flatnonzero(self.layer.present)
+        self.verdicts[present] = judge(stack, index, present, self.poses[present], self.fine)[1]
+        self.pinned = np.zeros(len(self.poses), bool)
+        self.pinned[self.layer.key] = True
+
+    @property
+    def trusted(self) -> np.ndarray:
+        """Frames good enough to predict their neighbours from."""
+        return self.pinned | ((self.poses[:, OPACITY] > 0) & (self.verdicts[:, HIT] > 0.4))
+
+    @property
+    def settled(self) -> np.ndarray:
+        """Frames on which no search would do better."""
+        _, hit, misfit, _ = self.verdicts[self.layer.key]
+        good = (self.verdicts[:, HIT] > 0.85 * min(hit, 0.95)) & (self.verdicts[:, MISFIT] < min(misfit, 0.6) + 0.15)
+        return self.pinned | (good & self.trusted)
+
+    def result(self) -> Layer:
+        return self.layer.with_poses(self.poses)
+
+    def try_rest(self) -> None:
+        """Most sprites are at rest, or fade there, on most frames."""
+        frames = np.flatnonzero(~self.settled)
+        poses, verdicts = judge(self.stack, self.index, frames, np.tile(self.rest, (len(frames), 1)), self.fine, True)
+        self._offer(frames, poses, verdicts, verdicts[:, HIT] > 0.35)
+        frames = np.flatnonzero(self.trusted & ~self.settled)
+        poses, verdicts = refine(self.stack, self.index, frames, self.poses[frames], self.fine, self.rest)
+        self._offer(frames, poses, verdicts, verdicts[:, HIT] > 0.35)
+
+    def spread(self, open_frames: np.ndarray) -> None:
+        """Extend the track from its trusted frames into the (frames,) mask, until a wave finds nothing new."""
+        fresh = self.trusted
+        while fresh.any():
+            near = np.convolve(fresh, np.r_[np.ones(WAVE), 0, np.ones(WAVE)])[WAVE:-WAVE] > 0
+            frames = np.flatnonzero(near & open_frames & ~self.settled & (self.tries < MOST_TRIES))
+            if not len(frames):
+                return
+            guesses, distance = self._predict(frames)
+            self.tries[frames[distance <= 2]] += 1
+            fresh = np.zeros_like(fresh)
+            # Plain continuation is cheap and usually right, so the wide searches get only what it leaves.
+            fresh[self._attempt(frames, guesses, guesses[:, 0], distance, 1)] = True
+            lost = ~self.settled[frames] & ((distance <= 2) | (self.tries[frames] == 0))
+            if lost.any():
+                frames, guesses, distance = frames[lost], guesses[lost], distance[lost]
+                self.tries[frames] = np.maximum(self.tries[frames], 1)
+                wide = self._search(frames, guesses[:, 0], guesses[:, 1])
+                fresh[self._attempt(frames, wide, guesses[:, 0], distance, FINALISTS)] = True
+            fresh &= self.trusted
+
+    def rediscover(self, frames: np.ndarray) -> None:
+        """Look for the sprite anywhere on these frames, with nothing to go on but its looks."""
+        if len(frames):
+            rest = np.tile(self.rest, (len(frames), 1))
+            self._attempt(frames, self._search(frames, rest, rest), rest, np.full(len(frames), np.inf), 2)
+
+    def _predict(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(n, 5, 7) guesses: at constant speed, unmoved, accelerating, and from the far side; and the (n,) gaps."""
+        strong = np.flatnonzero(self.trusted)
+        known = self.trusted
+        guesses, distances = np.empty((len(frames), 5, 7)), np.empty(len(frames))
+        for row, frame in enumerate(frames):
+            sides = [side for side in (strong[strong < frame][::-1], strong[strong > frame]) if len(side)]
+            sides.sort(key=lambda side: abs(side[0] - frame) + 2 * (1 - self.verdicts[side[0], HIT]))
+            for side, slots in zip((sides[0], sides[-1]), ([0, 1, 2], [3, 4]), strict=True):
+                last, gap = side[0], abs(frame - side[0])
+                back = int(np.sign(last - frame))
+                history = [self.poses[last]]
+                for earlier in (last + back, last + 2 * back):
+                    usable = 0 <= earlier < len(known) and known[earlier] and len(history) == abs(earlier - last)
+                    if usable:
+                        history.append(self.poses[earlier])
+                steps = np.diff(history[::-1], axis=0)
+                steps[:, ROTATION] = (steps[:, ROTATION] + np.pi) % (2 * np.pi) - np.pi
+                speed = steps[-1] if len(steps) else 0 * history[0]
+                pull = speed - steps[0] if len(steps) else speed
+                steady = history[0] + gap * speed
+                guesses[row, slots] = [steady, history[0], steady + pull * gap * (gap + 1) / 2][: len(slots)]
+            distances[row] = min(abs(side[0] - frame) for side in sides)
+        guesses[..., OPACITY] = guesses[..., OPACITY].clip(min=0.05)
+        return legal(guesses.reshape(-1, 7), self.fine.ceiling).reshape(guesses.shape), distances
+
+    def _search(self, frames: np.ndarray, steady: np.ndarray, unmoved: np.ndarray) -> np.ndarray:
+        step = self.coarse.step
+        while np.prod(self.stack.footage.size_at(step)) > SEARCH_CELLS:
+            step *= 2
+        shape = np.where(np.abs(steady[:, SCALE_X : SCALE_Y + 1]).min(1, keepdims=True) > 0.15, steady, unmoved)
+        shape[:, X : Y + 1] = steady[:, X : Y + 1]
+        return np.concatenate([best_shifts(self.stack, self.index, frames, shape, step), sweeps(unmoved)], 1)
+
+    def _attempt(
+        self, frames: np.ndarray, guesses: np.ndarray, expected: np.ndarray, distance: np.ndarray, finalists: int
+    ) -> np.ndarray:
+        """Refine the likeliest of (n, m, 7) guesses. Returns the frames that changed for the better."""
+        count = guesses.shape[1]
+        quick = replace(self.coarse, probes=120)
+        poses, verdicts = judge(self.stack, self.index, frames.repeat(count), guesses.reshape(-1, 7), quick, True)
+        merit = _merit(verdicts).reshape(-1, count)
+        ranks = np.argsort(-merit, 1, kind="stable")[:, :finalists]
+        chosen = (ranks + np.arange(len(frames))[:, None] * count).ravel()
+        chosen = chosen[verdicts[chosen, HIT] > 0.05]
+        rows, poses = chosen // count, poses[chosen]
+        poses, verdicts = refine(self.stack, self.index, frames[rows], poses, self.coarse)
+        alive = verdicts[:, HIT] > 0.2
+        rows, poses = rows[alive], poses[alive]
+        if self.coarse.step > 2:
+            poses, _ = refine(self.stack, self.index, frames[rows], poses, replace(self.coarse, step=2, iterations=3))
+        poses, verdicts = refine(self.stack, self.index, frames[rows], poses, self.fine, self.rest)
+        # The further a match is from where the sprite was heading, the more exact it has to be.
+        surprise = np.minimum(self._gap(poses, expected[rows]) / (0.25 * max(self.stack.footage.size)), 1)
+        surprise = np.maximum(surprise, np.minimum((distance[rows] - 1) / 6, 1))
+        convincing = (verdicts[:, HIT] > 0.3 + 0.25 * surprise) & (verdicts[:, MISFIT] < 0.9 - 0.4 * surprise)
+        return self._offer(frames[rows], poses, verdicts, convincing)
+
+    def _gap(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Roughly how many pixels apart two poses put the sprite."""
+        return np.abs(self.layer.art.reach(first) - self.layer.art.reach(second)).max(1)
+
+    def _offer(self, frames: np.ndarray, poses: np.ndarray, verdicts: np.ndarray, convincing: np.ndarray) -> np.ndarray:
+        """Take each convincing pose that beats the frame's own. Returns the frames that gained clearly."""
+        before = _merit(self.verdicts)
+        merit = _merit(verdicts)
+        for row in np.flatnonzero(convincing & (verdicts[:, GAIN] > 0.05) & ~self.pinned[frames]):
+            if merit[row] > _merit(self.verdicts[frames[row]]):
+                self.poses[frames[row]], self.verdicts[frames[row]] = poses[row], verdicts[row]
+        return np.flatnonzero(_merit(self.verdicts) > 1.15 * before.clip(min=0) + 1e-6)
+
+
+def _merit(verdicts: np.ndarray) -> np.ndarray:
+    """The gain, discounted where the match is loose: a faint exact match beats a chance likeness to something bold."""
+    return verdicts[..., GAIN] * verdicts[..., HIT].clip(0.02, 1) * (1.1 - verdicts[..., MISFIT].clip(0, 1))
+
+
+def follow(stack: Stack, index: int, open_frames: np.ndarray, ceiling: float = 1.0, anywhere: bool = False) -> Stack:
+    """Track a sprite into the (frames,) mask of frames on which something is unexplained."""
+    tracker = Tracker(stack, index, ceiling)
+    tracker.try_rest()
+    tracker.spread(open_frames)
+    if anywhere:
+        lost = np.flatnonzero(open_frames & ~tracker.trusted & (tracker.tries == 0))
+        tracker.rediscover(lost[:: max(len(lost) // 24, 2)])
+        tracker.spread(open_frames)
+    return stack.put(index, tracker.result())
+
+
+def polish(stack: Stack, index: int, precision: Precision, rest: np.ndarray | None = None) -> Stack:
+    """Refine a sprite's poses among its neighbours, and drop it from frames where it explains nothing."""
+    layer = stack.layers[index]
+    fixed = rest is None
+    rest = layer.poses[layer.key] if rest is None else rest
+    poses = layer.poses.copy()
+    frames = np.flatnonzero(layer.present)
+    verdicts = judge(stack, index, frames, poses[frames], precision)[1]
+    resting = (poses[frames] == rest).all(1)
+    floor = np.percentile(verdicts[resting, MISFIT], 20) if resting.any() else 0
+    loose = ~(resting & (verdicts[:, MISFIT] < 1.3 * floor + 0.004)) & ~(fixed & (frames == layer.key))
+    frames = frames[loose]
+    poses[frames], verdicts = refine(stack, index, frames, poses[frames], precision, rest)
+    hidden = (verdicts[:, VISIBLE] < 0.05) & (poses[frames] == rest).all(1)
+    if not layer.art.opaque:
+        poses[frames[(verdicts[:, HIT] < 0.1) & ~hidden], OPACITY] = 0
+    return stack.put(index, layer.with_poses(poses))
