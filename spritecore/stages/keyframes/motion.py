@@ -1,0 +1,125 @@
+"""All seven curves of one sprite, from its track."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from spritecore.model.affine import compose, to_channels
+from spritecore.model.curves import Curve
+from spritecore.model.scene import CHANNELS, Motion, Track
+from spritecore.stages.keyframes.anchor import anchor_choices
+from spritecore.stages.keyframes.channel import constant_curve, fit_channel, fit_pair, key_every_frame
+from spritecore.stages.keyframes.gaps import continue_geometry, continue_opacity
+from spritecore.stages.keyframes.outline import Outline, centre_of_roundness, outline_of, without_spin
+from spritecore.stages.keyframes.samples import Samples
+
+OPACITY_SLACK = 0.03
+"""At the default tolerance: three times the noise of a measured opacity."""
+LEAST_TRUST = 0.03
+SHAPE = ("rotation", "scale_x", "scale_y", "shear")
+
+
+def default_tolerance(frame_size: tuple[int, int]) -> float:
+    """In pixels: above the noise of a track, and too little to see at this size of frame."""
+    return 0.015 * float(frame_size[0] * frame_size[1]) ** 0.25
+
+
+def fit_motion(track: Track, texture: np.ndarray, frame_size: tuple[int, int], tolerance: float | None) -> Motion:
+    """The fewest keys with which no channel moves a point of the sprite more than `tolerance` pixels off its track.
+
+    `texture` is (h, w, 4) uint8, and `frame_size` is (width, height). A tolerance of 0 keys every frame, and None
+    suits the frame's size. Frames on which the sprite is faint, tiny or partly hidden get more room in proportion.
+    """
+    texture = np.atleast_3d(texture)
+    outline = outline_of(texture[..., -1], frame_size)
+    areas = np.abs(np.linalg.det(track.matrices[..., :2]))
+    shown = (track.seen > 0) & (areas > 1e-10)
+    if not shown.any():
+        return _never_shown(outline)
+    track = Track(track.matrices.astype(float), track.opacity.astype(float), np.where(shown, track.seen, 0.0))
+    usual_area = np.quantile(areas[shown], 0.75)
+    largeness = np.minimum(1, 1.5 * np.sqrt(areas / usual_area))
+    pixels = tolerance or default_tolerance(frame_size)
+    slack = _slack(pixels, track.seen * largeness, shown)
+
+    def measure(anchor: tuple[float, float]) -> dict[str, Samples]:
+        channels = _measure(track, slack, outline, anchor)
+        return {name: samples.above_noise() for name, samples in channels.items()} if tolerance is None else channels
+
+    def is_still(names: tuple[str, ...]) -> bool:
+        channels = measure(tuple(outline.centre))
+        return all(constant_curve(channels[name]) for name in names)
+
+    if tolerance != 0 and not is_still(("rotation",)) and (centre := centre_of_roundness(texture)) is not None:
+        track = Track(without_spin(track.matrices, centre), track.opacity, track.seen)
+    anchors = [outline.centre] if is_still(SHAPE) else anchor_choices(track.matrices[shown], slack[shown], outline)
+    fit: Callable[[Samples], Curve] = key_every_frame if tolerance == 0 else fit_channel
+
+    def fit_both(first: Samples, second: Samples) -> tuple[Curve, Curve]:
+        return (fit(first), fit(second)) if tolerance == 0 else fit_pair(first, second)
+
+    placings = []
+    for point in anchors:
+        anchor = (float(point[0]), float(point[1]))
+        channels, excused = continue_geometry(measure(anchor), track, outline, anchor)
+        x, y = fit_both(channels["x"], channels["y"])
+        placings.append((len(x.keys) + len(y.keys), anchor, channels, excused, {"x": x, "y": y}))
+        if placings[-1][0] == 0 or tolerance == 0:
+            break
+    _, anchor, channels, excused, curves = min(placings, key=lambda placing: placing[0])
+    curves["scale_x"], curves["scale_y"] = fit_both(channels["scale_x"], channels["scale_y"])
+    curves |= {name: fit(channels[name]) for name in ("rotation", "shear")}
+
+    # Opacity comes last, and hides whatever the fitted poses would draw on a hidden frame.
+    poses = compose({name: curve.evaluate(np.arange(len(shown))) for name, curve in curves.items()}, anchor)
+    drawn = outline.share_on_frame(poses) * np.abs(np.linalg.det(poses[..., :2])) / usual_area
+    must_hide = ~shown & (drawn > np.maximum(excused, 1e-4))
+    opacity_slack = min(OPACITY_SLACK * pixels / default_tolerance(frame_size), 0.15)
+    trust = track.seen / np.maximum(track.opacity, 1e-6) * largeness
+    measured = Samples(track.opacity, _slack(opacity_slack, trust, shown), snap=0.4).above_noise()
+    curves["opacity"] = fit(continue_opacity(measured, shown, must_hide))
+    return Motion(anchor, {name: curves[name] for name in CHANNELS})
+
+
+def _slack(least: float, trust: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    """`least` on the frames that show the sprite best, more on the others, and infinite on hidden ones."""
+    return np.where(shown, least / np.maximum(trust / trust[shown].max(), LEAST_TRUST), np.inf)
+
+
+def _measure(track: Track, slack: np.ndarray, outline: Outline, anchor: tuple[float, float]) -> dict[str, Samples]:
+    """The six channels of the pose. Each one's slack is the change that moves the farthest corner by `slack` pixels."""
+    frames = np.flatnonzero(np.isfinite(slack))
+    upright = _most_upright(track.matrices[frames], slack[frames])
+    values = {
+        name: np.interp(np.arange(len(slack)), frames, measured)
+        for name, measured in to_channels(track.matrices[frames], anchor, upright).items()
+    }
+    arms = outline.corners[:2] - np.array(anchor)[:, None]
+    width, height = np.abs(arms).max(1)
+    levers = {
+        "x": 1.0,
+        "y": 1.0,
+        "rotation": np.hypot(width * values["scale_x"], height * values["scale_y"]),
+        "scale_x": width + height * np.abs(values["shear"]),
+        "scale_y": height,
+        "shear": height * np.abs(values["scale_x"]),
+    }
+    grids = {"x": (anchor[0], 1.0), "y": (anchor[1], 1.0), "rotation": (0.0, np.pi / 2)}
+    return {
+        name: Samples(values[name], slack / np.maximum(lever, 1e-3), grids.get(name, (0.0, 1.0)))
+        for name, lever in levers.items()
+    }
+
+
+def _most_upright(matrices: np.ndarray, slack: np.ndarray) -> int:
+    """The well-seen pose nearest to the texture as it is; of several, one from the longest rest."""
+    upright = np.trace(matrices[..., :2], axis1=1, axis2=2) / np.linalg.norm(matrices[..., :2], axis=(1, 2))
+    score = np.round(upright, 3) - (slack > 2 * slack.min())
+    best = np.flatnonzero(score == score.max())
+    return int(best[len(best) // 2])
+
+
+def _never_shown(outline: Outline) -> Motion:
+    x, y = (outline.frame_size / 2).tolist()
+    values = {"x": x, "y": y, "scale_x": 1.0, "scale_y": 1.0}
+    return Motion(tuple(outline.centre.tolist()), {name: Curve(values.get(name, 0.0)) for name in CHANNELS})
