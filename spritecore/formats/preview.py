@@ -56,13 +56,13 @@ def write(scene: Scene, path: Path, source: PreviewSource | None = None) -> None
     views = [(f"Source, frame {scene.first_frame + frame}", source.thumbnail(frame))] if source else []
     views += [("Re-render", next(render(small))), ("Background", next(render(small, only=backgrounds)))]
     zoom = PANEL / max(small.width, small.height)
-    size = (max(TILE, round(small.width * zoom)), round(small.height * zoom))
-    rows = [[_card(image, size, [(title, INK)], zoom) for title, image in views]]
-    columns = 3 * (size[0] + GAP) // (TILE + GAP)
+    cell = max(TILE, round(small.width * zoom))
+    rows = [[_card(image, cell, [(title, INK)], zoom) for title, image in views]]
+    columns = 3 * (cell + GAP) // (TILE + GAP)
     cards = [_sprite_card(sprite, frame, scene.first_frame) for sprite in scene.sprites]
     rows += [cards[start : start + columns] for start in range(0, len(cards), columns)]
 
-    strips = [np.hstack(row) for row in rows]
+    strips = [np.hstack([_pad(card, top=max(map(len, row)) - len(card)) for card in row]) for row in rows]
     width = max(strip.shape[1] for strip in strips)
     sheet = np.vstack([_pad(strip, right=width - strip.shape[1]) for strip in strips])
     write_png(path, _pad(sheet, top=GAP, left=GAP))
@@ -110,18 +110,17 @@ def _sprite_card(sprite: Sprite, frame: int, first_frame: int) -> np.ndarray:
         (f"confidence {sprite.confidence:.0%}{kind}", WARNING if sprite.confidence < DOUBTFUL else FAINT),
         (doubts and f"doubtful: {doubts}", WARNING),
     ]
-    return _card(_shrink(texture, zoom), (TILE, TILE), caption, max(1, zoom))
+    return _card(_shrink(texture, zoom), TILE, caption, max(1, zoom))
 
 
-def _card(image: np.ndarray, size: tuple[int, int], caption: Caption, zoom: float) -> np.ndarray:
+def _card(image: np.ndarray, width: int, caption: Caption, zoom: float) -> np.ndarray:
     """The image, enlarged without smoothing so that its pixels can be judged, in a cell above its caption."""
-    shape = [min(room, max(1, round(side * zoom))) for room, side in zip(size, image.shape[1::-1], strict=True)]
-    image = _over_checkerboard(cv2.resize(image, shape, interpolation=cv2.INTER_NEAREST_EXACT))
-    spare_x, spare_y = size[0] - shape[0], size[1] - shape[1]
-    card = _pad(image, top=spare_y, bottom=LINE * len(caption) + GAP, right=spare_x + GAP)
+    size = (min(width, round(image.shape[1] * zoom)), round(image.shape[0] * zoom))
+    image = _over_checkerboard(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT))
+    card = _pad(image, bottom=LINE * len(caption) + GAP, right=width - size[0] + GAP)
     for line, (text, colour) in enumerate(caption, 1):
         text = "".join(letter if letter.isprintable() else " " for letter in text[:60])
-        while cv2.getTextSize(text, FONT, FONT_SCALE, 1)[0][0] > size[0]:
+        while cv2.getTextSize(text, FONT, FONT_SCALE, 1)[0][0] > width:
             text = text.removesuffix("...")[:-1] + "..."
         cv2.putText(card, text, (0, size[1] + line * LINE - 3), FONT, FONT_SCALE, colour, 1, cv2.LINE_AA)
     return card

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from spritecore.media.colour import flatten
 from spritecore.media.sound import SAMPLE_RATE, Sound, read_sound
@@ -17,7 +18,6 @@ from spritecore.media.video import EXACT
 from spritecore.model.errors import SpriteError
 
 BT709 = 1
-LIMITED_RANGE = 1
 FASTEST_GIF = 50
 """Browsers play a GIF's delays under 2 hundredths of a second as 10."""
 
@@ -32,13 +32,15 @@ class Encoding:
 
 
 H264_OPTIONS = {"crf": "14", "preset": "veryfast"}
+PRORES_OPTIONS = {"profile": "4"}
+"""4444. Of FFmpeg's two encoders, prores_aw is four times as fast, and as good, but takes no odd width."""
+VP9_OPTIONS = {"crf": "18", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
+"""Five times as fast as the default deadline, for the same error in a file a third larger."""
 ENCODINGS = {
     ".mp4": Encoding("mp4", "libx264", "yuv420p", "aac", H264_OPTIONS),
     ".mkv": Encoding("matroska", "libx264", "yuv420p", "aac", H264_OPTIONS),
-    ".mov": Encoding("mov", "prores_ks", "yuva444p10le", "pcm_s16le", {"profile": "4444", "qscale": "4"}),
-    ".webm": Encoding(
-        "webm", "libvpx-vp9", "yuva420p", "libopus", {"crf": "18", "b": "0", "cpu-used": "5", "row-mt": "1"}
-    ),
+    ".mov": Encoding("mov", "prores_aw", "yuva444p10le", "pcm_s16le", PRORES_OPTIONS),
+    ".webm": Encoding("webm", "libvpx-vp9", "yuva420p", "libopus", VP9_OPTIONS),
 }
 
 
@@ -69,17 +71,18 @@ def _write_movie(
     extra_x, extra_y = (0, 0) if keeps_alpha else (size[0] % 2, size[1] % 2)
     options = {"movflags": "+faststart"} if encoding.container == "mp4" else {}
     with av.open(str(path.absolute()), "w", encoding.container, container_options=options) as container:
-        video = container.add_stream(encoding.codec, rate, dict(encoding.options))
+        codec = "prores_ks" if encoding.codec == "prores_aw" and size[0] % 2 else encoding.codec
+        video = container.add_stream(codec, rate, dict(encoding.options))
         assert isinstance(video, av.VideoStream)
         video.width, video.height, video.pix_fmt = size[0] + extra_x, size[1] + extra_y, encoding.pixels
         encoder = video.codec_context
         encoder.colorspace = encoder.color_primaries = encoder.color_trc = BT709
-        encoder.color_range, encoder.thread_type = LIMITED_RANGE, "AUTO"
+        encoder.color_range, encoder.thread_type = ColorRange.MPEG, "AUTO"
         chunks = read_sound(sound) if sound else iter(())
-        if (chunk := next(chunks, None)) is not None:
-            audio = container.add_stream(encoding.sound_codec, SAMPLE_RATE, layout="stereo", bit_rate=192_000)
-            assert isinstance(audio, av.AudioStream)
-        has_sound = chunk is not None
+        chunk = next(chunks, None)
+        audio: Any = chunk and container.add_stream(
+            encoding.sound_codec, SAMPLE_RATE, layout="stereo", bit_rate=192_000
+        )
 
         reformatter = VideoReformatter()
         for index, image in enumerate(frames):
@@ -90,19 +93,19 @@ def _write_movie(
             frame = reformatter.reformat(
                 _frame(image),
                 format=encoding.pixels,
-                dst_colorspace="ITU709",
-                dst_color_range="MPEG",
+                dst_colorspace=Colorspace.ITU709,
+                dst_color_range=ColorRange.MPEG,
                 dst_color_trc=BT709,
                 dst_color_primaries=BT709,
                 interpolation=EXACT,
             )
             frame.pts = index
             container.mux(video.encode(frame))
-            while chunk is not None and chunk.time < (index + 1) / rate:
+            while chunk is not None and (chunk.time or 0) < (index + 1) / rate:
                 container.mux(audio.encode(chunk))
                 chunk = next(chunks, None)
         container.mux(video.encode())
-        if has_sound:
+        if audio:
             container.mux(audio.encode())
 
 

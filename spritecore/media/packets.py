@@ -1,15 +1,19 @@
 """What a video file really holds, from one pass over its packets. Headers often give a wrong count or rate."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import av
 import numpy as np
 
 from spritecore.model.errors import SpriteError
+from spritecore.model.limits import MOST_HOURS
 
 MISSING_SECONDS = 0.25
 MISSING_FRAMES = 3
 """A file that ends sooner than its header says, by more than both of these, was cut short."""
+INDEXED = ("mov", "matroska")
+"""A seek lands on a key in these. APNG flags false keys, and transport streams are searched by guesswork."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,9 @@ class Pictures:
     """False for a file with no times of its own, whose stamps then count the pictures in decoding order."""
 
 
-def list_pictures(container: av.container.InputContainer, stream: av.VideoStream, name: str) -> Pictures:
+def list_pictures(container: av.container.InputContainer, stream: av.VideoStream, path: Path) -> Pictures:
+    if container.format.name == "tty":  # FFmpeg would show it scrolling by
+        raise SpriteError(f"{path} is text, not a video.")
     packets, latest, is_cut = [], 0.0, False
     for packet in container.demux():
         if not packet.size:
@@ -39,10 +45,14 @@ def list_pictures(container: av.container.InputContainer, stream: av.VideoStream
                 packets.append((packet.pts, packet.duration or 0, packet.is_keyframe))
     rate = float(stream.guessed_rate or 25)
     promised = (container.duration or 0) / av.time_base
+    is_cut = is_cut or (container.format.name == "gif" and _lacks_gif_trailer(path))
     if is_cut or not packets or promised - latest > max(MISSING_SECONDS, MISSING_FRAMES / rate):
-        raise SpriteError(f"{name} is cut short after {latest:.1f} s. Copy or export it again.")
+        raise SpriteError(f"{path} is cut short after {latest:.1f} s. Copy or export it again.")
+    if latest - (container.start_time or 0) / av.time_base > MOST_HOURS * 3600:
+        raise SpriteError(f"{path} lasts over {MOST_HOURS} hours. Trim it first.")
     # AVI stores no presentation times, and those that FFmpeg makes up for it are out of order with B-frames.
-    if any(stamp is None for stamp, _, _ in packets) or (container.format.name == "avi" and _reorders(stream)):
+    is_guessed = container.format.name == "avi" and stream.codec_context.has_b_frames
+    if is_guessed or any(stamp is None for stamp, _, _ in packets):
         return Pictures(np.arange(len(packets)), np.empty(0, int), len(packets), 1 / rate, False)
 
     tick = float(stream.time_base or 1)
@@ -52,11 +62,14 @@ def list_pictures(container: av.container.InputContainer, stream: av.VideoStream
     if stream.codec_context.codec.canonical_name in ("vp8", "vp9") and usual > 2:
         # Their hidden reference frames may be packets of their own, stamped a tick after a picture.
         stamps = stamps[np.r_[True, gaps > 1]]
-    # GIF and APNG flag pictures as keys although each is painted over the one before.
-    can_seek = container.format.name not in ("gif", "apng")
+    can_seek = container.format.name.startswith(INDEXED)
     keys = np.unique([stamp for stamp, _, is_key in packets if is_key and can_seek])
     return Pictures(stamps, keys, int(stamps[-1]) + (max(packets)[1] or usual), tick, True)
 
 
-def _reorders(stream: av.VideoStream) -> bool:
-    return bool(stream.codec_context.has_b_frames)
+def _lacks_gif_trailer(path: Path) -> bool:
+    """FFmpeg plays half a GIF without a word. Some writers put a few bytes after the trailer, and some omit it."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 256))
+        tail = file.read()
+    return b"\0;" not in tail and not tail.endswith(b"\0")

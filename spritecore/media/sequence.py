@@ -78,7 +78,7 @@ def list_sequence(path: Path) -> list[Path]:
     """In order, the images of a folder, of a pattern such as shot.####.exr or %04d.png, or from one image on."""
     named = (NUMBERED if path.is_file() else PATTERN).fullmatch(path.stem)
     if path.is_dir():
-        found = _sequences(path)
+        found = {name: files for name, files in _sequences(path).items() if len(files) > 1}
         if len(found) > 1:
             examples = " and ".join(f"{before}####{after}" for before, after in sorted(found)[:2])
             raise SpriteError(f"{path} holds several image sequences, such as {examples}. Name one of them.")

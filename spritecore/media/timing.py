@@ -24,28 +24,36 @@ def resample(
     """
     count = len(starts)
     measured = float((count - 1) / starts[-1] if count > 1 else 1 / end)
-    for rate in [fps] if fps else [*declared, float(f"{measured:.6g}")]:
+    nominal = max(1, round(measured))
+    standard = min(float(nominal), nominal * 1000 / 1001, key=lambda rate: abs(rate - measured))
+    for rate in [fps] if fps else [*declared, standard, measured]:
         drift = np.abs(starts * rate - np.arange(count)).max()
         # Muxers stretch the last picture to meet the sound, which is not a hold.
         if drift <= np.clip(tick * rate, JITTER, 2 * JITTER) and (end - starts[-1]) * rate < 1.9:
             return rate, np.arange(count)
-    rate = fps or _choose_rate(starts, end, declared)
-    return rate, _shown(starts, end, rate)
+    rate = fps or _choose_rate(starts, end, tick, declared)
+    return rate, _shown(starts, end, tick, rate)
 
 
-def _choose_rate(starts: np.ndarray, end: float, declared: Sequence[float]) -> float:
+def _choose_rate(starts: np.ndarray, end: float, tick: float, declared: Sequence[float]) -> float:
     """A rate on whose frames every picture begins, if there is one; else the first to skip few pictures."""
     # Screen recorders declare their clock, thousands a second, or their mean rate, which is too slow for the bursts.
     rates = [*(rate for rate in declared if rate <= COMMON_RATES[-1]), *COMMON_RATES]
     for rate in rates:
-        if np.abs(starts - np.round(starts * rate) / rate).max() <= ROUNDING:
+        if _is_on_grid(starts, rate):
             return rate
     for rate in rates:
-        if rate >= COMMON_RATES[0] and len(np.unique(_shown(starts, end, rate))) >= KEPT * len(starts):
+        if rate >= COMMON_RATES[0] and len(np.unique(_shown(starts, end, tick, rate))) >= KEPT * len(starts):
             return rate
     return COMMON_RATES[-1]
 
 
-def _shown(starts: np.ndarray, end: float, rate: float) -> np.ndarray:
+def _is_on_grid(starts: np.ndarray, rate: float) -> bool:
+    return bool(np.abs(starts - np.round(starts * rate) / rate).max() <= ROUNDING)
+
+
+def _shown(starts: np.ndarray, end: float, tick: float, rate: float) -> np.ndarray:
     times = np.arange(max(1, int(end * rate + 0.5))) / rate
-    return np.searchsorted(starts, times + ROUNDING, side="right") - 1
+    # Blender rounds a frame's time to the file's clock, and our frames must be the ones that its strip shows.
+    slack = ROUNDING if _is_on_grid(starts, rate) else min(tick, 0.01) / 2
+    return np.searchsorted(starts, times + slack, side="right") - 1

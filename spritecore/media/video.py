@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from spritecore.media.colour import shows_through
 from spritecore.media.packets import list_pictures
@@ -21,6 +22,7 @@ from spritecore.model.limits import MOST_FPS, check_size
 
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 """FFmpeg's default conversion darkens every channel by a level, and makes colour edges blocky."""
+MATRICES = {None: None, "bt601": Colorspace.ITU601, "bt709": Colorspace.ITU709}
 HDR_TRANSFERS = {16: "PQ", 18: "HLG"}
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 """FFmpeg's own decoders for WebM drop alpha without a word."""
@@ -75,7 +77,7 @@ class VideoClip:
 
     def __init__(self, path: Path, fps: float | None = None, matrix: str | None = None) -> None:
         self.path = path
-        self._matrix = {None: None, "bt601": "ITU601", "bt709": "ITU709"}[matrix]
+        self._matrix = MATRICES[matrix]
         with open_container(path) as container:
             stream = video_stream(container)
             if stream is None:
@@ -88,17 +90,19 @@ class VideoClip:
             self._stream_index = stream.index
             has_alpha_track = any(key.lower() == "alpha_mode" for key in stream.metadata)
             self._alpha_decoder = ALPHA_DECODERS.get(stream.codec_context.name) if has_alpha_track else None
-            self._pictures = pictures = list_pictures(container, stream, str(path))
+            self._pictures = pictures = list_pictures(container, stream, path)
             declared = [float(rate) for rate in (stream.guessed_rate, stream.average_rate) if rate]
             aspect = float(stream.sample_aspect_ratio or 1)
 
-        self.start = float(pictures.stamps[0] * pictures.tick)
-        """Seconds on the file's clock at which frame 0 appears."""
-        starts, end = pictures.stamps * pictures.tick - self.start, pictures.end * pictures.tick - self.start
+        stamp, first = next(self._frames_from(None, None, threads=1), (0, None))
+        if first is None or stamp > pictures.stamps[-1]:
+            raise SpriteError(f"{path} is damaged: none of its frames can be decoded. Export it again.")
+        # A clip that was cut between keys begins with packets that give no picture.
+        self._stamps = stamps = pictures.stamps[pictures.stamps >= stamp]
+        starts, end = (stamps - stamps[0]) * pictures.tick, (pictures.end - stamps[0]) * pictures.tick
         self.fps, self._shown = resample(starts, end, pictures.tick, declared, fps)
         self.frame_count = len(self._shown)
 
-        first = next(self._decode([0], threads=1))
         if first.color_trc in HDR_TRANSFERS:
             raise SpriteError(f"{path} is HDR ({HDR_TRANSFERS[first.color_trc]}). Export it as SDR, in Rec. 709.")
         self._may_have_alpha = first.format.has_palette or any(part.is_alpha for part in first.format.components)
@@ -131,18 +135,16 @@ class VideoClip:
         for frame in self._decode(self._shown[list(indices)].tolist()):
             # Planar output is twice as fast as packed, interleaving included, and gives the same values.
             planar = reformatter.reformat(
-                frame, *self._size, "gbrap" if alpha else "gbrp", self._matrix, interpolation=EXACT, threads=1
+                frame, *self._size, "gbrap" if alpha else "gbrp", self._matrix, interpolation=EXACT
             )
-            green, blue, red, *rest = (
-                np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width] for plane in planar.planes
-            )
+            green, blue, red, *rest = map(_view, planar.planes)
             image = cv2.merge([red, green, blue, *rest])
             image = cv2.transpose(image) if self._swaps else image
             yield image if self._flips is None else cv2.flip(image, self._flips)
 
-    def _decode(self, wanted: list[int], threads: int = 0) -> Iterator[av.VideoFrame]:
+    def _decode(self, wanted: list[int]) -> Iterator[av.VideoFrame]:
         """The pictures at these ascending places in the file."""
-        stamps, keys = self._pictures.stamps, self._pictures.keys
+        stamps, keys = self._stamps, self._pictures.keys
         needed = set(stamps[wanted].tolist())
         frames, stamp, frame, earlier = None, 0, None, None
         for place in wanted:
@@ -152,19 +154,21 @@ class VideoClip:
                 reached = 0 if frames is None else np.searchsorted(stamps, stamp)
                 skips = len(key) > 0 and np.searchsorted(stamps, key[0]) - reached > SEEK_GAP
                 if frames is None or skips:
-                    frames = self._frames_from(int(key[0]) if skips else None, needed, threads)
+                    frames = self._frames_from(int(key[0]) if skips else None, needed)
                     stamp, frame = target - 1, None
                 while stamp < target:
                     earlier = frame
                     stamp, frame = next(frames, (stamp, None))
                     if frame is None:
-                        seconds = target * self._pictures.tick - self.start
+                        seconds = (target - stamps[0]) * self._pictures.tick
                         raise SpriteError(f"{self.path} is damaged or cut short at {seconds:.1f} s. Export it again.")
             assert frame is not None
             # Where a packet gave no picture, a player goes on showing the one before.
             yield earlier if earlier is not None and place + 1 < len(stamps) and stamp >= stamps[place + 1] else frame
 
-    def _frames_from(self, key: int | None, needed: set[int], threads: int) -> Iterator[tuple[int, av.VideoFrame]]:
+    def _frames_from(
+        self, key: int | None, needed: set[int] | None, threads: int = 0
+    ) -> Iterator[tuple[int, av.VideoFrame]]:
         """Stamps and pictures from a key or the beginning. Some whose stamps are not `needed` are left out."""
         with open_container(self.path) as container:
             stream = container.streams[self._stream_index]
@@ -176,16 +180,21 @@ class VideoClip:
                 container.seek(key, stream=stream)
             count = 0
             for packet in container.demux(stream):
-                if can_skip:  # a picture that no other is predicted from need not be decoded at all
+                if can_skip and needed:  # a picture that no other is predicted from need not be decoded
                     decoder.skip_frame = "DEFAULT" if packet.pts in needed else "NONREF"
                 for frame in decoder.decode(packet):
                     stamp = frame.pts if self._pictures.is_stamped and frame.pts is not None else count
                     if key is not None and count == 0 and stamp > key:
-                        # Transport streams have no index, and a seek in one can land late.
+                        # The file's index is wrong, and the seek has landed late.
                         yield from self._frames_from(None, needed, threads)
                         return
                     count += 1
                     yield stamp, frame
+
+
+def _view(plane: Any) -> np.ndarray:
+    """(h, w) uint8, without the padding that ends each row."""
+    return np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int | None]:

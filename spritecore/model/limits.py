@@ -10,6 +10,8 @@ MOST_TEXTURE_SIDE = 16384
 """A panning background is larger than the frame."""
 MOST_FRAMES = 18_000
 """Ten minutes at 30 frames a second."""
+MOST_HOURS = 24
+"""Of a file from which a range is taken."""
 MOST_SPRITES = 100
 MOST_BOXES = 1000
 MOST_FPS = 1000
