@@ -31,6 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--blender", type=Path, metavar="PATH", help="the Blender to use (default: the one found)")
     option("--torch", default="auto", metavar="BUILD", help="auto, pip (only pip's own sources), cpu, cu126, cu130...")
     option("--bpy", default="auto", metavar="LIST", help="the bpy releases for --test, such as 4.2,4.5,5.2")
+    option("--extras", default="", metavar="LIST", help="more for the core's environment: bench, lpips, lint")
     option("--no-model", action="store_true", help="do not download SAM 2.1")
     option("--json", action="store_true", help="report in JSON lines on standard output")
     option("--watch-stdin", action="store_true", help="cancel when standard input closes")
@@ -79,7 +80,8 @@ def _install(options: argparse.Namespace, report: Report) -> None:
     if options.demo and not application and not releases:
         raise InstallError(f"The demo needs Blender 4.2 or later (name it with --blender); {bpy_wheel.UNAVAILABLE}.")
 
-    with core.installed(options.torch, "[test]" if options.test else "", report) as (python, wheel):
+    extras = [name for name in (*options.extras.split(","), "test" * options.test) if name]
+    with core.installed(options.torch, extras, report) as (python, wheel):
         if not options.core_only:
             extension.build(places.extension_zip(), wheel)
     core.check(python, report)

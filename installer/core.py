@@ -59,7 +59,7 @@ def wheel(python: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def installed(torch_choice: str, extras: str, report: Report) -> Iterator[tuple[Path, Path]]:
+def installed(torch_choice: str, extras: list[str], report: Report) -> Iterator[tuple[Path, Path]]:
     """Install or update the core. Gives its Python, and the wheel that went in."""
     check_machine()
     report.step("Making the core's environment", 0.0)
@@ -67,7 +67,8 @@ def installed(torch_choice: str, extras: str, report: Report) -> Iterator[tuple[
         report.step("Installing PyTorch", 0.1)
         environments.pip_install(python, torch_build.pip_arguments(torch_choice, python), "PyTorch", report)
         report.step("Installing the core", 0.6)
-        environments.pip_install(python, [torch_build.TORCH, f"{package}{extras}"], "the core", report)
+        wanted = f"{package}[{','.join(extras)}]" if extras else package
+        environments.pip_install(python, [torch_build.TORCH, wanted], "the core", report)
         # pip keeps what is installed if the version number is the same, though the code may have changed.
         environments.pip_install(python, ["--force-reinstall", "--no-deps", package], "the core", report)
         yield python, package

@@ -4,29 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
+from spritecore.bench.scenes import layers, paper_size
 from spritecore.model.boxes import Box
 from spritecore.model.scene import Scene
-from spritecore.render.composite import draw, premultiply
 
-SURVEY_SIZE = 128
-"""The short side at which visible areas are compared, which is the paper's."""
 FAINTEST = 0.1
 """What shows less than this share of the sprite's strongest pixel, such as a shadow's tail, is left out of its box."""
 
 
 def _visible(scene: Scene, frames: Sequence[int], zoom: float) -> Iterator[np.ndarray]:
     """For each frame, (sprites, h, w): how much each sprite adds to each pixel."""
-    times = np.array(frames)
-    poses = [(sprite.motion.matrices(times) * zoom, sprite.motion.opacity(times)) for sprite in scene.sprites]
-    textures = [[premultiply(texture) for texture in sprite.textures] for sprite in scene.sprites]
-    for step, frame in enumerate(frames):
-        layers = torch.zeros(len(poses), 4, round(scene.height * zoom), round(scene.width * zoom))
-        for sprite, layer, choices, (matrices, opacity) in zip(scene.sprites, layers, textures, poses, strict=True):
-            texture = choices[0 if sprite.texture_index is None else sprite.texture_index[frame]]
-            draw(layer, texture, matrices[step], float(opacity[step]))
-        shown = layers[:, 3].numpy()
+    for drawn in layers(scene, frames, zoom):
+        shown = drawn[:, 3]
         shown[:-1] *= np.cumprod(1 - shown[:0:-1], axis=0)[::-1]
         yield shown
 
@@ -38,8 +28,8 @@ def _box_round(shown: np.ndarray, frame: int, name: str) -> Box:
 
 def boxes_at(scene: Scene, frame: int) -> list[Box]:
     """A named box round each sprite that shows on this frame."""
-    layers = zip(scene.sprites, next(_visible(scene, [frame], 1)), strict=True)
-    return [_box_round(shown, frame, it.name) for it, shown in layers if shown.any() and not it.is_background]
+    pairs = zip(scene.sprites, next(_visible(scene, [frame], 1)), strict=True)
+    return [_box_round(shown, frame, it.name) for it, shown in pairs if shown.any() and not it.is_background]
 
 
 def simulate_boxes(scene: Scene, rank: int = 0, noise: float = 0.0, seed: int = 0) -> list[Box]:
@@ -49,7 +39,7 @@ def simulate_boxes(scene: Scene, rank: int = 0, noise: float = 0.0, seed: int = 
     by up to `noise` times the box's size. A sprite that never shows gets no box.
     """
     random = np.random.default_rng(seed)
-    zoom = min(1, SURVEY_SIZE / min(scene.width, scene.height))
+    zoom = paper_size(scene.width, scene.height)[0] / scene.width
     areas = np.array([shown.sum((1, 2)) for shown in _visible(scene, range(scene.frame_count), zoom)])
     boxes = []
     for index in random.permutation(len(scene.sprites)):

@@ -107,9 +107,9 @@ def _can(unit: float) -> np.ndarray:
     rows = ((along - 0.02 * np.sqrt(1 - across**2)) * height).astype(np.float32)
     colour = cv2.remap(label[..., :3], columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).astype(float)
     metal = np.clip((np.abs(rows / height - 0.5) - 0.445) * height + 0.5, 0, 1)[..., None]
-    groove = np.interp(along, [0.016, 0.024, 0.05, 0.97, 0.985], [1.05, 0.62, 1, 1, 0.7])[..., None]
+    groove = np.interp(along[..., None], [0.016, 0.024, 0.05, 0.97, 0.985], [1.05, 0.62, 1, 1, 0.7])
     colour += (np.array([214, 222, 226]) * groove - colour) * metal
-    colour *= np.interp(across, [-1, -0.7, -0.3, 0.3, 0.82, 1], [0.72, 0.95, 1, 0.96, 0.7, 0.8])[..., None]
+    colour *= np.interp(across[..., None], [-1, -0.7, -0.3, 0.3, 0.82, 1], [0.72, 0.95, 1, 0.96, 0.7, 0.8])
     gloss = 0.42 * np.exp(-(((across + 0.58) / 0.09) ** 2)) + 0.14 * np.exp(-(((across - 0.9) / 0.05) ** 2))
     label[..., :3] = (colour + (255 - colour) * gloss[..., None]).clip(0, 255).round()
 

@@ -5,14 +5,18 @@ truth = compose(artwork.gradient((96, 64), "navy", "teal"), [star], frames=12)
 clip, boxes = to_clip(truth), simulate_boxes(truth)
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+import torch
 
-from spritecore.bench.animations import Animation, posed
+from spritecore.bench.animations import LINEAR, Animation, keyed, posed
+from spritecore.model.affine import to_channels
 from spritecore.model.clip import ArrayClip
-from spritecore.model.scene import Scene, Sprite
-from spritecore.render.composite import render
+from spritecore.model.scene import Motion, Scene, Sprite, Track
+from spritecore.render.composite import draw, premultiply, render
+
+PAPER_SHORT_SIDE = 128
 
 
 def place(
@@ -45,3 +49,52 @@ def to_clip(scene: Scene) -> ArrayClip:
     for slot, frame in zip(frames, render(scene), strict=True):
         slot[:] = frame[..., :channels]
     return ArrayClip(frames, scene.fps)
+
+
+def layers(scene: Scene, frames: Sequence[int], zoom: float = 1) -> Iterator[np.ndarray]:
+    """For each frame, every sprite drawn alone: (sprites, 4, h, w) premultiplied 0..1, at `zoom` times the size."""
+    times = np.array(frames)
+    poses = [(sprite.motion.matrices(times) * zoom, sprite.motion.opacity(times)) for sprite in scene.sprites]
+    textures = [[premultiply(texture) for texture in sprite.textures] for sprite in scene.sprites]
+    for step, frame in enumerate(frames):
+        canvases = torch.zeros(len(poses), 4, round(scene.height * zoom), round(scene.width * zoom))
+        for k, (sprite, (matrices, opacity)) in enumerate(zip(scene.sprites, poses, strict=True)):
+            texture = textures[k][0 if sprite.texture_index is None else sprite.texture_index[frame]]
+            draw(canvases[k], texture, matrices[step], float(opacity[step]), k == 0 and sprite.is_background)
+        yield canvases.numpy()
+
+
+def paper_size(width: int, height: int) -> tuple[int, int]:
+    """The size at which the paper would work on such a frame."""
+    zoom = min(1, PAPER_SHORT_SIDE / min(width, height))
+    return round(width * zoom), round(height * zoom)
+
+
+def unit_to_pixels(matrices: np.ndarray, texture_size: tuple[int, int], frame_size: tuple[int, int]) -> np.ndarray:
+    """Our (n, 2, 3) matrices from the paper's, in which both the texture and the frame span -1..1."""
+    from_texture = np.array([[2 / texture_size[0], 0, -1], [0, 2 / texture_size[1], -1], [0, 0, 1]])
+    return (matrices @ from_texture + (0, 0, 1)) * np.array(frame_size)[:, None] / 2
+
+
+def from_unit_matrices(
+    backdrop: np.ndarray,
+    textures: Sequence[np.ndarray] | np.ndarray,
+    matrices: np.ndarray,
+    opacity: np.ndarray,
+    size: tuple[int, int],
+    fps: float,
+) -> Scene:
+    """A scene keyed on every frame, from the paper's form: (sprites, frames, 2, 3) matrices, (sprites, frames) opacity.
+
+    The backdrop is made opaque, and stretched over the frame.
+    """
+    stretch = {"scale_x": size[0] / backdrop.shape[1], "scale_y": size[1] / backdrop.shape[0]}
+    opaque = np.dstack([backdrop[..., :3], np.full(backdrop.shape[:2], 255, np.uint8)])
+    sprites = [Sprite("Background", [opaque], posed((0, 0), stretch, {}), is_background=True)]
+    for texture, poses, fading in zip(textures, matrices, opacity.astype(float), strict=True):
+        height, width = texture.shape[:2]
+        anchor, track = (width / 2, height / 2), Track(unit_to_pixels(poses, (width, height), size), fading, fading)
+        channels = to_channels(track.matrices, anchor) | {"opacity": fading}
+        motion = Motion(anchor, {name: keyed(list(enumerate(row.tolist())), LINEAR) for name, row in channels.items()})
+        sprites.append(Sprite(f"Sprite {len(sprites)}", [np.ascontiguousarray(texture)], motion, track=track))
+    return Scene(*size, fps, opacity.shape[1], sprites)
