@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from math import isfinite
 from pathlib import Path
 
@@ -33,11 +34,8 @@ class Job:
     source: str | None
 
     def decompose(self, settings: Settings, progress: Progress) -> Scene:
-        if settings.solver == "paper":
-            from spritecore.bench.paper import decompose
-        else:
-            from spritecore.pipeline import decompose
-        scene = decompose(self.clip, self.boxes, settings, progress)
+        solver = import_module("spritecore.bench.paper" if settings.solver == "paper" else "spritecore.pipeline")
+        scene: Scene = solver.decompose(self.clip, self.boxes, settings, progress)
         sprites = [replace(sprite, boxes=tuple(_shift(sprite.boxes, self.clip.first))) for sprite in scene.sprites]
         return replace(scene, sprites=sprites, source=self.source, first_frame=self.clip.first)
 

@@ -1,5 +1,6 @@
 """The command line. Nothing heavy is imported until a command runs."""
 
+import ctypes
 import gc
 import os
 import sys
@@ -14,11 +15,11 @@ from spritecore.cli.cancel import cancel_on_signals, cancel_when_stdin_closes
 from spritecore.cli.report import Reporter, explain
 
 FAILED, MISUSED, CANCELLED = 1, 2, 130
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def main() -> NoReturn:
-    # Importing torch makes a million objects that all live on, and collecting among them takes a tenth of a second.
-    gc.set_threshold(200_000)
+    _tune_memory()
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     cancel_on_signals()
     for stream in (sys.stdout, sys.stderr):
@@ -28,6 +29,16 @@ def main() -> NoReturn:
         sys.stdout.flush()
         sys.stderr.flush()
     os._exit(status)  # every file is closed by now, and unloading torch in good order takes a fifth of a second
+
+
+def _tune_memory() -> None:
+    """Settings for the whole process, which the Python API has no right to make."""
+    # Importing torch makes a million objects that all live on, and collecting among them takes a tenth of a second.
+    gc.set_threshold(200_000)
+    # glibc gives each large array back to the system, and faulting in the next one is a tenth of a 1080p job.
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None) if sys.platform == "linux" else None
+    if mallopt and mallopt(M_MMAP_THRESHOLD, 1 << 28):
+        mallopt(M_TRIM_THRESHOLD, 1 << 29)
 
 
 def run(words: Sequence[str]) -> int:

@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
@@ -23,9 +23,9 @@ class Reporter:
         self._out = out
         self._device = ""
         self._stage = "Starting"
-        self._seconds: Counter[str] = Counter()
+        self._seconds: dict[str, float] = defaultdict(float)
         self._began = self._stage_began = self._updated = time.perf_counter()
-        self._bar_length = 0
+        self._fraction, self._bar_length = 0.0, 0
         self._part, self._parts, self._label = 0, 1, ""
 
     def begin_part(self, part: int, parts: int, label: str) -> None:
@@ -42,7 +42,8 @@ class Reporter:
             return
         self._enter(stage)
         self._updated = now
-        fraction = (self._part + min(max(float(fraction), 0), 1)) / self._parts
+        # A stage that is tried again must not send the bar backwards.
+        self._fraction = fraction = max(self._fraction, (self._part + min(float(fraction), 1)) / self._parts)
         self.send("progress", stage=self._label + stage, fraction=round(fraction, 3))
         if not self.as_json and sys.stderr.isatty():
             bar = ("#" * round(fraction * BAR_WIDTH)).ljust(BAR_WIDTH, ".")
@@ -71,7 +72,7 @@ class Reporter:
         if self.verbose:
             self._enter("")
             width = max(map(len, self._seconds))
-            for stage, seconds in [*self._seconds.items(), ("Total", self._seconds.total())]:
+            for stage, seconds in [*self._seconds.items(), ("Total", sum(self._seconds.values()))]:
                 self._print(f"{stage:<{width}} {seconds:7.2f} s", sys.stderr)
 
     def send(self, kind: str, **fields: Any) -> None:
@@ -81,7 +82,7 @@ class Reporter:
 
     def _enter(self, stage: str) -> None:
         now = time.perf_counter()
-        self._seconds[self._stage] += now - self._stage_began  # type: ignore[assignment]
+        self._seconds[self._stage] += now - self._stage_began
         self._stage, self._stage_began = stage, now
 
     def _draw(self, text: str) -> None:

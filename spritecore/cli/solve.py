@@ -13,6 +13,7 @@ from spritecore.formats.json_file import read_json
 from spritecore.formats.staging import check_file, check_folder, staged_file
 from spritecore.formats.wording import counted
 from spritecore.job import prepare
+from spritecore.media.sequence import is_same_sequence
 from spritecore.media.video import VideoClip, open_clip
 from spritecore.model.errors import SpriteError
 from spritecore.model.scene import Scene
@@ -70,6 +71,9 @@ def _decompose_batch(arguments: Namespace, reporter: Reporter) -> None:
     """One process, so that libraries and models load once. A failure costs only its own clip."""
     if (arguments.output / "scene.json").exists():
         raise SpriteError(f"{arguments.output} is itself a result. Name a folder to hold a result for each clip.")
+    first, second = arguments.clips[:2]
+    if is_same_sequence(first, second):  # a shell has expanded *.png
+        raise SpriteError(f"{first} and {second} are of one image sequence. Give only its first image, or its folder.")
     names = _result_names(arguments.clips)
     outcomes: Counter[str] = Counter()
     for position, (path, name) in enumerate(names.items()):

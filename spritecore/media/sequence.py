@@ -58,6 +58,12 @@ def is_still(path: Path) -> bool:
     return True
 
 
+def is_same_sequence(first: Path, second: Path) -> bool:
+    if not all(path.is_file() and is_still(path) for path in (first, second)):
+        return False
+    return any({first, second} <= set(files.values()) for files in _sequences(first.parent).values())
+
+
 def open_sequence(path: Path, fps: float | None) -> ImageClip:
     files = list_sequence(path)
     height, width = read_image(files[0]).shape[:2]

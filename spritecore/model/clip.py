@@ -6,6 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
+from spritecore.model.errors import SpriteError
+
 
 class Clip(Protocol):
     @property
@@ -29,6 +31,13 @@ class ArrayClip:
 
     frames: np.ndarray
     fps: float
+
+    def __post_init__(self) -> None:
+        if self.frames.dtype != np.uint8 or self.frames.shape[3:] not in ((3,), (4,)) or not self.fps > 0:
+            raise SpriteError(
+                "A clip needs (frames, height, width, 3 or 4) uint8 and a rate above 0, "
+                f"not {self.frames.shape} {self.frames.dtype} at {self.fps}."
+            )
 
     @property
     def width(self) -> int:

@@ -15,6 +15,10 @@ def write(path, text, overwrite=False, then=None):
             raise then
 
 
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
 def text_of(path):
     return (path / "sub" / "é.txt").read_text()
 
@@ -24,7 +28,7 @@ def test_nothing_shows_until_the_end(tmp_path):
         (folder / "file").touch()
         assert not (tmp_path / "a" / "b").exists()
     assert (tmp_path / "a" / "b" / "file").exists()
-    assert os.listdir(tmp_path / "a") == ["b"]
+    assert names_in(tmp_path / "a") == ["b"]
 
 
 def test_an_empty_folder_is_filled_and_a_full_one_needs_overwrite(tmp_path):
@@ -57,7 +61,7 @@ def test_a_failure_keeps_the_earlier_output_and_leaves_nothing(tmp_path, failure
     with pytest.raises(reported):
         write(tmp_path / "out", "second", overwrite=True, then=failure)
     assert text_of(tmp_path / "out") == "first"
-    assert os.listdir(tmp_path) == ["out"]
+    assert names_in(tmp_path) == ["out"]
 
 
 def test_of_two_jobs_with_one_output_the_first_to_finish_wins(tmp_path):
@@ -82,7 +86,7 @@ def test_only_old_leftovers_of_killed_jobs_are_swept(tmp_path):
         (tmp_path / f"{PARTIAL}{name}").mkdir()
     os.utime(tmp_path / f"{PARTIAL}old", (0, 0))
     write(tmp_path / "out", "text")
-    assert sorted(os.listdir(tmp_path)) == [f"{PARTIAL}running", "out"]
+    assert names_in(tmp_path) == [f"{PARTIAL}running", "out"]
 
 
 def test_a_file_is_replaced_only_when_asked_and_only_whole(tmp_path):
@@ -93,4 +97,4 @@ def test_a_file_is_replaced_only_when_asked_and_only_whole(tmp_path):
     with staged_file(path, overwrite=True) as new:
         new.write_text("second")
         assert (new.suffix, path.read_text()) == (".mp4", "first")
-    assert (path.read_text(), os.listdir(tmp_path)) == ("second", ["a.mp4"])
+    assert (path.read_text(), names_in(tmp_path)) == ("second", ["a.mp4"])

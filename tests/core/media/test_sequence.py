@@ -84,7 +84,7 @@ def test_a_gap_is_named(shots):
 
 def test_a_folder_with_two_sequences_needs_a_choice(shots):
     shots("a{}.png")
-    with pytest.raises(SpriteError, match="a####.png and b####.png"):
+    with pytest.raises(SpriteError, match=r"a####\.png and b####\.png"):
         open_clip(shots("b{}.png"))
 
 
