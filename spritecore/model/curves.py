@@ -43,12 +43,20 @@ class Curve:
         return straight
 
 
+def handles_within(
+    start: np.ndarray, out: np.ndarray, into: np.ndarray, end: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The two handles of (..., 2) segments, shortened as Blender shortens one that reaches past the other key."""
+    span = (end - start)[..., :1]
+    return (
+        start + (out - start) * (span / np.maximum(np.abs(out - start)[..., :1], span)),
+        end + (into - end) * (span / np.maximum(np.abs(into - end)[..., :1], span)),
+    )
+
+
 def _bezier(start: np.ndarray, out: np.ndarray, into: np.ndarray, end: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """The value at each frame of one cubic a row; the four control points are (n, 2)."""
-    span = end[:, :1] - start[:, :1]
-    # Blender shortens a handle that reaches past the other key, so that time never runs backwards.
-    out = start + (out - start) * (span / np.maximum(np.abs(out - start)[:, :1], span))
-    into = end + (into - end) * (span / np.maximum(np.abs(into - end)[:, :1], span))
+    out, into = handles_within(start, out, into, end)
 
     def point(u: np.ndarray, axis: int) -> np.ndarray:
         v = 1 - u

@@ -1,0 +1,32 @@
+"""A full-frame RGBA PNG sequence for each sprite, and a list that names them. See docs/exports.md."""
+
+from pathlib import Path
+
+import numpy as np
+
+from spritecore.formats.json_file import write_json
+from spritecore.formats.patches import Drawings, frame_name, in_threads
+from spritecore.media.images import encode_png
+from spritecore.model.scene import Scene
+
+
+def write(scene: Scene, folder: Path) -> None:
+    sprites = [{"name": sprite.name, "folder": f"{position:02}"} for position, sprite in enumerate(scene.sprites)]
+    for position, entry in enumerate(sprites):
+        _write_sequence(scene, Drawings(scene, position), folder / entry["folder"])
+    header = {"width": scene.width, "height": scene.height, "fps": scene.fps, "frame_count": scene.frame_count}
+    write_json(folder / "sprites.json", header | {"sprites": sprites}, indent=1)
+
+
+def _write_sequence(scene: Scene, drawings: Drawings, folder: Path) -> None:
+    def write_alike(first: int) -> None:
+        patch = drawings.draw(first)
+        height, width = patch.pixels.shape[:2]
+        image = np.zeros((scene.height, scene.width, 4), np.uint8)
+        image[patch.y : patch.y + height, patch.x : patch.x + width] = patch.pixels
+        data = encode_png(image)
+        for frame in np.flatnonzero(drawings.first_alike == first).tolist():
+            (folder / f"{frame_name(frame, scene.frame_count)}.png").write_bytes(data)
+
+    folder.mkdir()
+    in_threads(write_alike, np.unique(drawings.first_alike).tolist())

@@ -1,0 +1,48 @@
+"""OpenEXR files with several named parts: half floats in linear light, premultiplied."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+
+import cv2
+import numpy as np
+import OpenImageIO as oiio
+
+_LEVELS = np.arange(256) / 255
+_LINEAR = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
+_DECODING = np.stack([_LINEAR, _LINEAR, _LINEAR, _LEVELS], -1)[None].astype(np.float32)
+
+
+def write_part(
+    path: Path, name: str, image: np.ndarray, corner: tuple[int, int], frame_size: tuple[int, int], fps: float
+) -> None:
+    """A file of one part, from (h, w, 4) uint8 straight sRGB whose top-left `corner` is given in the frame."""
+    pixels = cv2.LUT(image, _DECODING)
+    alpha = cv2.extractChannel(pixels, 3)
+    pixels *= cv2.merge([alpha, alpha, alpha, np.ones_like(alpha)])
+    spec = oiio.ImageSpec(image.shape[1], image.shape[0], 4, oiio.HALF)
+    spec.x, spec.y = corner
+    spec.full_width, spec.full_height = frame_size
+    spec["oiio:subimagename"] = name
+    spec["oiio:ColorSpace"] = "lin_rec709"
+    spec["compression"] = "zip:1"
+    spec.attribute("FramesPerSecond", oiio.TypeRational, Fraction(fps).limit_denominator(1001).as_integer_ratio())
+    output = oiio.ImageOutput.create("exr")
+    _check(output.open(str(path), spec) and output.write_image(pixels) and output.close(), output, path)
+
+
+def join_parts(path: Path, parts: Sequence[Path]) -> None:
+    """One file from files of one part each. Their pixels are copied as they are, without compressing them again."""
+    inputs = [oiio.ImageInput.open(str(part)) for part in parts]
+    output = oiio.ImageOutput.create("exr")
+    _check(output.open(str(path), tuple(part.spec() for part in inputs)), output, path)
+    for position, part in enumerate(inputs):
+        _check(position == 0 or output.open(str(path), part.spec(), "AppendSubimage"), output, path)
+        _check(output.copy_image(part), output, path)
+        part.close()
+    _check(output.close(), output, path)
+
+
+def _check(succeeded: bool, output: oiio.ImageOutput, path: Path) -> None:
+    if not succeeded:
+        raise OSError(None, " ".join(output.geterror().split()), str(path))
