@@ -33,24 +33,15 @@ UNAVAILABLE = "the bpy wheel needs Python 3.11 or 3.13, and on Linux an x86-64 p
 
 
 def choose(choice: str) -> dict[str, Path]:
-    """Releases, with a Python for each: the best that can run here for "auto", or those listed, as in "4.2,5.2"."""
+    """Releases, with a Python for each: the "best" that can run here, "all" that can, or one by its number."""
     has_wheels = sys.platform != "linux" or platform.machine() == "x86_64"
-    chosen = {}
-    for version in PYTHONS if choice == "auto" else choice.split(","):
-        if version not in PYTHONS:
-            raise InstallError(f"--bpy takes any of {', '.join(sorted(PYTHONS))}, with commas between them.")
-        python = environments.find_python([PYTHONS[version]]) if has_wheels else None
-        if python is not None:
-            chosen[version] = python
-            if choice == "auto":
-                break
-        elif choice != "auto":
-            raise InstallError(
-                f"bpy {version} cannot run here: it needs Python {PYTHONS[version]}, and x86-64 on Linux."
-            )
-    if chosen and sys.platform == "linux":
+    wanted = [version for version in PYTHONS if has_wheels and choice in ("best", "all", version)]
+    found = [(version, python) for version in wanted if (python := environments.find_python([PYTHONS[version]]))]
+    if choice in PYTHONS and not found:
+        raise InstallError(f"bpy {choice} cannot run here: it needs Python {PYTHONS[choice]}, and x86-64 on Linux.")
+    if found and sys.platform == "linux":
         check_libraries()
-    return chosen
+    return dict(found[:1] if choice == "best" else found)
 
 
 def _loads(library: str) -> bool:

@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     option = parser.add_argument
     option("--blender", type=Path, metavar="PATH", help="the Blender to use (default: the one found)")
     option("--torch", default="auto", metavar="BUILD", help="auto, pip (only pip's own sources), cpu, cu126, cu130...")
-    option("--bpy", default="auto", metavar="LIST", help="the bpy releases for --test, such as 4.2,4.5,5.2")
+    option("--bpy", default="best", choices=("best", "all", *sorted(bpy_wheel.PYTHONS)), help="for --test and --demo")
     option("--extras", default="", metavar="LIST", help="more for the core's environment: bench, lpips, lint")
     option("--no-model", action="store_true", help="do not download SAM 2.1")
     option("--json", action="store_true", help="report in JSON lines on standard output")

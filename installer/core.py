@@ -5,6 +5,7 @@ from __future__ import annotations
 import platform
 import shutil
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,14 +29,18 @@ def base_python() -> Path:
 
 
 def check_machine() -> None:
-    """Refuse, before any download, a machine that the core's libraries have no wheels for."""
-    machine = platform.machine().lower()
-    if sys.platform == "darwin" and machine != "arm64":
+    """Refuse, before any download, a machine or a Python on which the core could not work."""
+    if sys.platform == "darwin" and platform.machine() != "arm64":
         raise InstallError("torch has no build for Intel Macs. On Apple Silicon, run this with an arm64 Python.")
     if sys.platform == "darwin" and int(platform.mac_ver()[0].split(".")[0]) < OLDEST_MACOS:
         raise InstallError(f"The core's libraries need macOS {OLDEST_MACOS} or later.")
-    if sys.platform == "win32" and (machine != "amd64" or sys.maxsize < 2**32):
-        raise InstallError("On Windows the core needs an x64 processor and a 64-bit Python.")
+    if sys.platform == "win32" and sysconfig.get_platform() != "win-amd64":
+        raise InstallError("On Windows the core's libraries need the 64-bit (x64) build of Python.")
+    if sys.platform == "win32" and "PythonSoftwareFoundation.Python.3" in sys.base_prefix:
+        raise InstallError(
+            "The Microsoft Store's Python keeps what it installs where Blender cannot see it. "
+            "Run this with a Python from python.org, or use Set Up Core in the add-on's preferences."
+        )
 
 
 @contextmanager

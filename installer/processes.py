@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -94,8 +95,9 @@ def run(
 def _reason(lines: list[str]) -> str:
     if any("Retrying (Retry(total=0" in line for line in lines) and any("No matching" in line for line in lines):
         return "pip could not reach its package index. Check the network and pip's proxy settings, and run this again."
-    errors = [line for line in lines if line.lower().startswith("error:")]
-    return errors[-1][len("error:") :].strip() if errors else next(filter(None, reversed(lines)), "")
+    # pip's errors, and the checks of `spritecore doctor`, come before less telling last words.
+    errors = [found[1] for line in lines if (found := re.search(r"(?:^error|FAILED): (.*)", line, re.IGNORECASE))]
+    return errors[-1] if errors else next(filter(None, reversed(lines)), "")
 
 
 def show(
