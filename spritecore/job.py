@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from math import isfinite
 from pathlib import Path
+from typing import get_args
+from unicodedata import category, normalize
 
 from spritecore.formats import boxes_json
 from spritecore.formats.preview import PreviewSource
@@ -13,7 +15,7 @@ from spritecore.model.clip import Clip
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import MOST_BOXES, MOST_SPRITES, check_length, check_size
 from spritecore.model.scene import Scene
-from spritecore.model.settings import Progress, Settings
+from spritecore.model.settings import Device, Progress, Quality, Settings, Solver
 
 ClipOrPath = Clip | str | Path
 BoxesOrPath = Sequence[Box] | str | Path
@@ -34,12 +36,14 @@ class Job:
     source: str | None
 
     def decompose(self, settings: Settings, progress: Progress) -> Scene:
+        _check_settings(settings)
         solver = import_module("spritecore.bench.paper" if settings.solver == "paper" else "spritecore.pipeline")
         scene: Scene = solver.decompose(self.clip, self.boxes, settings, progress)
         sprites = [replace(sprite, boxes=tuple(_shift(sprite.boxes, self.clip.first))) for sprite in scene.sprites]
         return replace(scene, sprites=sprites, source=self.source, first_frame=self.clip.first)
 
     def detect(self, settings: Settings, progress: Progress) -> list[Box]:
+        _check_settings(settings)
         from spritecore.pipeline import detect
 
         return _shift(detect(self.clip, settings, progress), self.clip.first)
@@ -61,6 +65,7 @@ def prepare(clip: ClipOrPath, boxes: BoxesOrPath = (), frames: FrameRange | None
 
     if isinstance(boxes, str | Path):
         boxes = boxes_json.load(Path(boxes), (clip.width, clip.height))
+    boxes = [replace(box, name=_tidy_name(box.name)) for box in boxes]
     sprite_count = len({box.name or position for position, box in enumerate(boxes)})
     if sprite_count > MOST_SPRITES or len(boxes) > MOST_BOXES:
         raise SpriteError(
@@ -70,6 +75,20 @@ def prepare(clip: ClipOrPath, boxes: BoxesOrPath = (), frames: FrameRange | None
     checked = [_check_box(box, position, clip, first, last) for position, box in enumerate(boxes, 1)]
     source = str(path.absolute()) if path else None
     return Job(PreviewSource(clip, first, last - first + 1), _shift(checked, -first), source)
+
+
+def _check_settings(settings: Settings) -> None:
+    for name, kind in {"device": Device, "quality": Quality, "solver": Solver}.items():
+        if (value := getattr(settings, name)) not in get_args(kind):
+            raise SpriteError(f"There is no {name} {value!r}. Choose from {', '.join(get_args(kind))}.")
+    if settings.tolerance is not None and not settings.tolerance >= 0:
+        raise SpriteError(f"The tolerance must be a number of pixels from 0 up, not {settings.tolerance}.")
+
+
+def _tidy_name(name: str | None) -> str | None:
+    """Boxes with one name are one sprite, so names that look the same must be the same."""
+    letters = (" " if category(letter) in ("Cc", "Cs") else letter for letter in normalize("NFC", name or ""))
+    return " ".join("".join(letters).split()) or None
 
 
 def _check_box(box: Box, position: int, clip: Clip, first: int, last: int) -> Box:

@@ -4,6 +4,7 @@ from argparse import Action, ArgumentParser
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
+from spritecore.bench.plan import CRELLO, Plan, budget
 from spritecore.cli import values
 from spritecore.formats.exports import FORMATS
 from spritecore.model.settings import DEFAULT_SEGMENTER, Device, Quality, Solver
@@ -55,6 +56,7 @@ def build_parser() -> Parser:
     _sample(add("sample", "trial.sample", "make a sample ad and its boxes"))
     _fetch_model(add("fetch-model", "installation.fetch_model", "download the segmentation model"))
     add("doctor", "installation.doctor", "check the installation, and show the device that jobs will use")
+    _bench(add("bench", "trial.bench", "score this solver and the paper's on clips with known sprites"))
     for command in commands.choices.values():
         _reporting(command)
     return parser
@@ -85,7 +87,6 @@ def _detect(command: Parser) -> None:
     command.add_argument("clip", type=Path, metavar="CLIP", help=CLIP_HELP)
     _output(command, "FILE", "the boxes file")
     _solving(command)
-    command.set_defaults(tolerance=None, solver="default")
 
 
 def _probe(command: Parser) -> None:
@@ -150,6 +151,24 @@ def _sample(command: Parser) -> None:
     command.add_argument("--size", type=values.size, metavar="WxH", help="in pixels")
 
 
+def _bench(command: Parser) -> None:
+    _output(command, "DIR", "the folder for the table, the figures as JSON, and the plot")
+    clips = command.add_argument_group("clips")
+    clips.add_argument("--clips", type=values.count, metavar="N", help="default: 8 generated, or the whole split")
+    clips.add_argument("--size", type=values.size, metavar="WxH", help="of generated clips (default: the paper's)")
+    clips.add_argument("--frames", type=values.count, default=Plan.frames, metavar="N", help="default: %(default)s")
+    clips.add_argument("--crello", nargs="?", const=CRELLO, metavar="NAME", help="Crello Animation: hub name or folder")
+    clips.add_argument("--split", choices=("val", "test"), default=Plan.split, help="default: %(default)s")
+    runs = command.add_argument_group("runs")
+    runs.add_argument("--qualities", type=values.qualities, default=Plan.qualities, metavar="A,B", help="default: all")
+    summary = "for the paper's solver: a multiple of our time, seconds, steps, or 0 for none (default: %(default)s)"
+    runs.add_argument("--budget", type=budget, default=Plan.budget, metavar="20x|600s|11000", help=summary)
+    runs.add_argument("--ablations", action="store_true", help="add the rows of the paper's Table 2")
+    runs.add_argument("--noise-study", action="store_true", help="add the careless boxes of the paper's section 6.5")
+    runs.add_argument("--lpips", action="store_true", help="add the perceptual error")
+    _machinery(runs)
+
+
 def _fetch_model(command: Parser) -> None:
     command.add_argument("--segmenter", default=DEFAULT_SEGMENTER, metavar="NAME", help="default: %(default)s")
 
@@ -175,15 +194,20 @@ def _solving(command: Parser) -> Any:
     )
     solver = command.add_argument_group("solving")
     solver.add_argument("--quality", choices=get_args(Quality), default="normal", help="default: normal")
-    _device(solver)
-    solver.add_argument("--seed", type=values.seed, default=0, metavar="N", help="default: 0")
-    solver.add_argument(
+    _machinery(solver)
+    return solver
+
+
+def _machinery(group: Any) -> None:
+    _device(group)
+    group.add_argument("--seed", type=values.seed, default=0, metavar="N", help="default: 0")
+    group.add_argument(
         "--segmenter",
+        type=values.segmenter,
         default=DEFAULT_SEGMENTER,
         metavar="NAME",
         help="a SAM 2.1 model or folder, or `none` to work on colour alone (default: %(default)s)",
     )
-    return solver
 
 
 def _fps(group: Any) -> None:

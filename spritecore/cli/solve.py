@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 from collections import Counter
+from dataclasses import fields
 from pathlib import Path
 
 from spritecore import api
@@ -33,7 +34,7 @@ def detect(arguments: Namespace, reporter: Reporter) -> Path:
     clip = open_clip(arguments.clip, arguments.fps, arguments.matrix)
     if arguments.output.resolve() == arguments.clip.resolve():
         raise SpriteError(f"{arguments.output} is the clip. Name a new file for the boxes.")
-    boxes = api.detect(clip, frames=arguments.frames, settings=_settings(arguments), progress=reporter)
+    boxes = api.detect(clip, frames=arguments.frames, settings=settings_from(arguments), progress=reporter)
     with staged_file(arguments.output, arguments.overwrite) as staging:
         boxes_json.write(boxes, staging)
     if not boxes:
@@ -61,7 +62,7 @@ def _decompose_clip(path: Path, output: Path, arguments: Namespace, reporter: Re
         boxes = boxes_json.load(_boxes_path(arguments.boxes, path), (clip.width, clip.height))
     job = prepare(clip, boxes + arguments.box, arguments.frames)
     reporter.advance("Loading the solver", 0)
-    scene = job.decompose(_settings(arguments), reporter)
+    scene = job.decompose(settings_from(arguments), reporter)
     reporter.advance("Writing the result", 1)
     api.save(scene, output, overwrite=arguments.overwrite, source=job.clip)
     return scene
@@ -132,8 +133,5 @@ def _boxes_path(template: str, clip: Path) -> Path:
     return Path(str(clip.parent).join(part.replace("{stem}", clip.stem) for part in template.split("{folder}")))
 
 
-def _settings(arguments: Namespace) -> Settings:
-    segmenter = None if arguments.segmenter.lower() == "none" else arguments.segmenter
-    return Settings(
-        arguments.device, arguments.quality, arguments.solver, arguments.seed, arguments.tolerance, segmenter
-    )
+def settings_from(arguments: Namespace) -> Settings:
+    return Settings(**{field.name: getattr(arguments, field.name, field.default) for field in fields(Settings)})

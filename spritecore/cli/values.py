@@ -3,8 +3,10 @@
 import math
 import re
 from argparse import ArgumentTypeError
+from typing import get_args
 
 from spritecore.model.boxes import Box
+from spritecore.model.settings import Quality
 
 NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*"
 CORNERS = ",".join([NUMBER] * 4)
@@ -45,6 +47,20 @@ def amount(text: str) -> float:
 
 def seed(text: str) -> int:
     return int(_match(r"(\d{1,9})", text, "a whole number from 0 up, of nine digits at most")[0])
+
+
+def count(text: str) -> int:
+    return int(_match(r"([1-9]\d{0,8})", text, "a whole number from 1 up")[0])
+
+
+def segmenter(text: str) -> str | None:
+    return None if text.lower() == "none" else text
+
+
+def qualities(text: str) -> tuple[str, ...]:
+    if not names(text) or not set(names(text)) <= set(get_args(Quality)):
+        raise ArgumentTypeError(f"{text!r} is not a choice among {','.join(get_args(Quality))}")
+    return tuple(dict.fromkeys(names(text)))
 
 
 def names(text: str) -> list[str]:

@@ -37,7 +37,7 @@ def from_json(entry: Any) -> Box:
     name = expect(entry, dict, "it").get("name")
     if isinstance(name, int | float):
         name = str(name)
-    name = expect(name or "", str, '"name"').strip() or None
+    name = expect(name or "", str, '"name"') or None
     return Box(whole(entry["frame"], '"frame"'), numbers(entry["box"], 4, '"box"'), name)
 
 

@@ -15,7 +15,9 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())  # from bytes it takes UTF-8 and UTF-16, with or without a mark
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise SpriteError(f"{path} is not valid JSON at {place}: {error.msg}.") from error
+        found = " ".join(error.doc[max(0, error.pos - 20) : error.pos + 20].split())
+        near = f"near {found!r}" if found else "which is empty"
+        raise SpriteError(f"{path} is not valid JSON at {place}, {near}: {error.msg}.") from error
     except (ValueError, RecursionError) as error:
         raise SpriteError(f"{path} is not JSON in UTF-8. Save it again with that encoding.") from error
 
@@ -64,7 +66,7 @@ def numbers(value: Any, count: int, name: str) -> Any:
     """A tuple of exactly `count` finite numbers."""
     if len(expect(value, list, name)) != count:
         raise ValueError(f"{name} must hold {count} numbers, not {len(value)}")
-    return tuple(number(item, f"each of {name}") for item in value)
+    return tuple(number(item, f"a value in {name}") for item in value)
 
 
 def _quote(value: Any) -> str:

@@ -9,7 +9,8 @@ from pathlib import Path
 import av
 import numpy as np
 
-from spritecore.media.video import open_container, video_stream
+from spritecore.media.sequence import is_still
+from spritecore.media.video import VideoClip, open_clip, open_container
 
 SAMPLE_RATE = 48_000
 """The one rate that AAC, Opus and PCM all take."""
@@ -21,7 +22,7 @@ GAP = SAMPLE_RATE // 100
 class Sound:
     path: Path
     start: float
-    """Seconds after the file's first picture."""
+    """Seconds after the clip's frame 0."""
     duration: float
 
 
@@ -44,11 +45,12 @@ def read_sound(sound: Sound) -> Iterator[av.AudioFrame]:
 
 def _timed_samples(sound: Sound) -> Iterator[tuple[int, np.ndarray]]:
     """(2, n) samples, each run with the place of its first one counted from the range's start."""
+    if is_still(sound.path) or not isinstance(clip := open_clip(sound.path), VideoClip):
+        return
+    origin = clip.start + sound.start
     with open_container(sound.path) as container:
-        picture = video_stream(container)
-        if picture is None or not container.streams.audio:
+        if not container.streams.audio:
             return
-        origin = float((picture.start_time or 0) * (picture.time_base or 0)) + sound.start
         resampler = av.AudioResampler("fltp", "stereo", SAMPLE_RATE)
         for decoded in chain(container.decode(audio=0), [None]):
             for chunk in resampler.resample(decoded):

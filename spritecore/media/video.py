@@ -64,7 +64,7 @@ def open_container(path: Path) -> Iterator[av.container.InputContainer]:
         raise SpriteError(f"{path} is damaged, cut short or not a video ({error.strerror}).") from error
 
 
-def video_stream(container: av.container.InputContainer) -> av.VideoStream | None:
+def _video_stream(container: av.container.InputContainer) -> av.VideoStream | None:
     """The first picture track that is not a cover."""
     moving = (
         stream for stream in container.streams.video if av.stream.Disposition.attached_pic not in stream.disposition
@@ -79,7 +79,7 @@ class VideoClip:
         self.path = path
         self._matrix = MATRICES[matrix]
         with open_container(path) as container:
-            stream = video_stream(container)
+            stream = _video_stream(container)
             if stream is None:
                 held = "sound but no picture" if container.streams.audio else "no picture"
                 raise SpriteError(f"{path} has {held}. Choose a video.")
@@ -99,6 +99,8 @@ class VideoClip:
             raise SpriteError(f"{path} is damaged: none of its frames can be decoded. Export it again.")
         # A clip that was cut between keys begins with packets that give no picture.
         self._stamps = stamps = pictures.stamps[pictures.stamps >= stamp]
+        self.start = float(stamps[0] * pictures.tick) if pictures.is_stamped else 0.0
+        """Seconds on the file's clock, and so on its sound's, at which frame 0 appears."""
         starts, end = (stamps - stamps[0]) * pictures.tick, (pictures.end - stamps[0]) * pictures.tick
         self.fps, self._shown = resample(starts, end, pictures.tick, declared, fps)
         self.frame_count = len(self._shown)

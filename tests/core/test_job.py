@@ -41,6 +41,12 @@ def test_a_clip_that_is_too_long_is_refused_but_a_part_of_it_is_not():
     assert prepare(clip_of(MOST_FRAMES + 1), frames=(1, None)).clip.frame_count == MOST_FRAMES
 
 
+def test_names_that_look_the_same_are_the_same():
+    names = ["Café logo", " Cafe\u0301\xa0logo", "Café\tlogo\0", " "]
+    job = prepare(clip_of(2), [Box(0, (1, 1, 9, 9), name) for name in names])
+    assert [box.name for box in job.boxes] == ["Café logo"] * 3 + [None]
+
+
 def test_sprites_are_counted_by_name():
     with pytest.raises(SpriteError, match=f"{MOST_SPRITES} sprites at most"):
         prepare(clip_of(2), [Box(0, (1, 1, 9, 9))] * (MOST_SPRITES + 1))

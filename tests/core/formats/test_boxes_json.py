@@ -31,7 +31,7 @@ def test_as_windows_saves_it(load, encoding):
 
 
 def test_as_scripts_and_forms_write_it(load):
-    first = {"frame": "3", "box": ["10.5", 20.0, 30, 40], "name": " Café 広告 ", "colour": "red"}
+    first = {"frame": "3", "box": ["10.5", 20.0, 30, 40], "name": "Café 広告", "colour": "red"}
     assert load([first, {"frame": 0.0, "box": [1, 2, 3, 4], "name": ""}]) == BOXES
 
 
