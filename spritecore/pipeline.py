@@ -26,13 +26,19 @@ def decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, progress: Pr
     scanned = scan(clip, boxes, 75_000, device, lambda done: progress.advance("scan", 0.1 * done))
     f = scanned.factor
     hints = [
-        Hint(int(scanned.distinct[b.frame]), (int(b.box[0] / f), int(b.box[1] / f), math.ceil(b.box[2] / f), math.ceil(b.box[3] / f)), n)
+        Hint(
+            int(scanned.distinct[b.frame]),
+            (int(b.box[0] / f), int(b.box[1] / f), math.ceil(b.box[2] / f), math.ceil(b.box[3] / f)),
+            n,
+        )
         for n, b in enumerate(boxes)
     ]
     progress.advance("background", 0.1)
     stack = structure.start(scanned.footage)
     progress.advance("track", 0.15)
-    stack = structure.extract(stack, hints, lambda image, box: segmenter.segment(settings.segmenter, image, box, device))
+    stack = structure.extract(
+        stack, hints, lambda image, box: segmenter.segment(settings.segmenter, image, box, device)
+    )
     for turn in range(2):
         progress.advance("order", 0.4)
         stack = reorder(stack)
@@ -52,7 +58,13 @@ def decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, progress: Pr
     progress.advance("keyframes", 0.95)
     size = clip.width, clip.height
     sprites = [
-        to_sprite(layer, "Background" if layer.hint is None else boxes[layer.hint].name or f"Sprite {layer.hint + 1}", scanned.distinct, size, settings.tolerance)
+        to_sprite(
+            layer,
+            "Background" if layer.hint is None else boxes[layer.hint].name or f"Sprite {layer.hint + 1}",
+            scanned.distinct,
+            size,
+            settings.tolerance,
+        )
         for layer in layers
     ]
     return Scene(clip.width, clip.height, clip.fps, clip.frame_count, sprites)

@@ -95,7 +95,9 @@ class Patch:
     def _normal_equations(self, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n, 8, 8) weighted mean products of the pose's seven derivatives and the error; and the (n,) penalty."""
         nudge = 1e-5
-        nudged = matrices_of((poses[:, None] + nudge * np.eye(7)[[OPACITY, *range(6)]]).reshape(-1, 7)).reshape(-1, 7, 2, 3)
+        nudged = matrices_of((poses[:, None] + nudge * np.eye(7)[[OPACITY, *range(6)]]).reshape(-1, 7)).reshape(
+            -1, 7, 2, 3
+        )
         lookups = inverse_of(nudged[:, 0])
         offsets = transform(lookups, self.points)
         drawn = self.art.sample(poses, offsets, self.precision.step, slopes=True).unflatten(1, (3, 4))
@@ -117,7 +119,9 @@ class Patch:
         products = flat @ flat.transpose(1, 2) / (root.square().sum(1) + 1e-6)[:, None, None]
         fetched = torch.cat([products.flatten(1), loss.sum(1, keepdim=True)], 1).cpu().numpy().astype(float)
         # How each channel of the pose moves the texture, as an affine change of the offsets.
-        moves = -lookups[:, None, :, :2] @ (nudged[:, 1:] - nudged[:, :1]) * (poses[:, OPACITY, None, None, None] / nudge)
+        moves = (
+            -lookups[:, None, :, :2] @ (nudged[:, 1:] - nudged[:, :1]) * (poses[:, OPACITY, None, None, None] / nudge)
+        )
         chain = np.zeros((len(poses), 8, 8))
         chain[:, :6, [0, 1, 5, 2, 3, 6]] = moves.reshape(-1, 6, 6)
         chain[:, OPACITY, 4] = chain[:, 7, 7] = 1
@@ -150,7 +154,10 @@ class Patch:
         """Roughly how many pixels a change of pose moves the sprite's far edge."""
         size = np.abs(poses[:, SCALE_X : SCALE_Y + 1]).max(1)
         turn = np.abs(move[:, [ROTATION, SHEAR]]).max(1) * size
-        return np.hypot(move[:, X], move[:, Y]) + (turn + np.abs(move[:, SCALE_X : SCALE_Y + 1]).max(1)) * self.art.radius / 2
+        return (
+            np.hypot(move[:, X], move[:, Y])
+            + (turn + np.abs(move[:, SCALE_X : SCALE_Y + 1]).max(1)) * self.art.radius / 2
+        )
 
     def _legal(self, poses: np.ndarray) -> np.ndarray:
         return legal(poses, self.precision.ceiling)
@@ -186,7 +193,9 @@ def _simplify(poses: np.ndarray, rest: np.ndarray, curvature: np.ndarray, error:
             gap = (gap + np.pi) % (2 * np.pi) - np.pi
         shift = covariance @ rule
         variance = shift @ rule + 1e-12
-        held = (gap**2 / variance < NEGLIGIBLE * error + 1e-7) & (np.abs(gap) < 2 if rule[X] or rule[Y] else np.abs(gap) < 0.3)
+        held = (gap**2 / variance < NEGLIGIBLE * error + 1e-7) & (
+            np.abs(gap) < 2 if rule[X] or rule[Y] else np.abs(gap) < 0.3
+        )
         poses -= shift * (held * gap / variance)[:, None]
         covariance -= shift[:, :, None] * shift[:, None] * (held / variance)[:, None, None]
     return np.where(np.abs(poses - rest) < 1e-4, rest, poses)
@@ -213,7 +222,14 @@ def judge(
 
 
 def refine(
-    stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray, precision: Precision, rest: np.ndarray | None = None
+    stack: Stack,
+    index: int,
+    frames: np.ndarray,
+    poses: np.ndarray,
+    precision: Precision,
+    rest: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The refined poses, and their verdicts."""
-    return _in_batches(stack, index, frames, poses, precision, lambda patch, rows: patch.judge(patch.refine(rows, rest)))
+    return _in_batches(
+        stack, index, frames, poses, precision, lambda patch, rows: patch.judge(patch.refine(rows, rest))
+    )

@@ -16,5 +16,5 @@ def to_sprite(layer: Layer, name: str, distinct: np.ndarray, size: tuple[int, in
     seen = opacity * (1 if art.opaque else on_frame(layer, size)[distinct])
     track = Track(matrices_of(layer.poses[distinct], art.anchor), opacity, seen)
     invented = None if art.doubt is None or not art.doubt.any() else art.doubt > 0
-    motion = fit_motion(track, texture[..., 3], size, tolerance)
+    motion = fit_motion(track, texture, size, tolerance)
     return Sprite(name, [texture], motion, track=track, invented=invented, is_background=art.opaque)

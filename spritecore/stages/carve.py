@@ -25,7 +25,9 @@ def carve(stack: Stack, index: int) -> Stack:
     texture = art.texture.flatten(1)
     for view in pull_back(stack, index, frames):
         poses = layer.poses[frames[view.rows]]
-        change = (texture[:3] - texture[3:] * view.behind) * view.through * texture.new_tensor(poses[:, OPACITY, None, None])
+        change = (
+            (texture[:3] - texture[3:] * view.behind) * view.through * texture.new_tensor(poses[:, OPACITY, None, None])
+        )
         sizes = torch.stack([squared(change), squared(view.error + change), squared(view.error)], 1).sqrt_()
         planes = torch.cat([sizes, view.clear], 1).unflatten(2, shape).cpu().numpy()
         for pose, (expected, found, missed, clear) in zip(poses, planes, strict=True):
@@ -51,6 +53,9 @@ def _stays_behind(stack: Stack, index: int) -> np.ndarray:
     points = points.clamp(min=0).minimum(points.new_tensor(footage.size)[:, None] - 0.5)
     frames = spread_out(len(footage), 24)
     everywhere = points.expand(len(frames), -1, -1)
-    same = squared(footage.read(frames, everywhere) - footage.read(np.array([layer.key]), points)) < (3 * footage.noise) ** 2
+    same = (
+        squared(footage.read(frames, everywhere) - footage.read(np.array([layer.key]), points))
+        < (3 * footage.noise) ** 2
+    )
     gone = layer.draw(frames, everywhere)[:, 3] < 0.5 * layer.art.texture[3].flatten()
     return ((same & gone).sum(0) >= 2).view(layer.art.size[::-1]).cpu().numpy()

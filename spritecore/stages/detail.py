@@ -20,7 +20,9 @@ BATCH_BYTES = 200_000_000
 """Full-size frames are polished in batches of this size."""
 
 
-def enlarge(stack: Stack, clip: Clip, factor: int, sources: np.ndarray, views: int, rounds: int, report: Callable[[float], None]) -> tuple[Layer, ...]:
+def enlarge(
+    stack: Stack, clip: Clip, factor: int, sources: np.ndarray, views: int, rounds: int, report: Callable[[float], None]
+) -> tuple[Layer, ...]:
     """The layers at the clip's size. `sources` holds the clip's frame for each frame of the stack's footage."""
     wanted = [background_views(stack, views // 2 + 1), *(sprite_views(stack, k, views)[0] for k in stack.sprites)]
     frames = np.unique(np.concatenate([*wanted, [layer.key for layer in stack.layers]]))
@@ -44,10 +46,16 @@ def enlarge(stack: Stack, clip: Clip, factor: int, sources: np.ndarray, views: i
 def _enlarged(layer: Layer, factor: int) -> Layer:
     art = layer.art
     texture = functional.interpolate(art.texture[None], scale_factor=factor, mode="bilinear")[0]
-    doubt = None if art.doubt is None else cv2.resize(art.doubt, None, fx=factor, fy=factor, interpolation=cv2.INTER_NEAREST)
+    doubt = (
+        None
+        if art.doubt is None
+        else cv2.resize(art.doubt, None, fx=factor, fy=factor, interpolation=cv2.INTER_NEAREST)
+    )
     poses = layer.poses.copy()
     poses[:, X : Y + 1] *= factor
-    return replace(layer, art=Art(texture, (art.anchor[0] * factor, art.anchor[1] * factor), art.opaque, doubt), poses=poses)
+    return replace(
+        layer, art=Art(texture, (art.anchor[0] * factor, art.anchor[1] * factor), art.opaque, doubt), poses=poses
+    )
 
 
 def _on_frames(layer: Layer, frames: np.ndarray) -> Layer:
@@ -63,7 +71,14 @@ def _load(clip: Clip, stream: Iterator[np.ndarray], small: Footage, frames: np.n
     return Footage(pixels, small.durations[frames], noise, small.device)
 
 
-def _polish_all(layers: tuple[Layer, ...], clip: Clip, small: Footage, sources: np.ndarray, factor: int, report: Callable[[float], None]) -> tuple[Layer, ...]:
+def _polish_all(
+    layers: tuple[Layer, ...],
+    clip: Clip,
+    small: Footage,
+    sources: np.ndarray,
+    factor: int,
+    report: Callable[[float], None],
+) -> tuple[Layer, ...]:
     rests = [layer.poses[layer.key] for layer in layers]
     poses = [layer.poses.copy() for layer in layers]
     restless = [layer.present & (layer.poses != rest).any(1) for layer, rest in zip(layers, rests, strict=True)]

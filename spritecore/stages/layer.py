@@ -32,7 +32,9 @@ def matrices_of(poses: np.ndarray, anchor: tuple[float, float] = (0, 0)) -> np.n
 
 def inverse_of(matrices: np.ndarray) -> np.ndarray:
     (a, b, x), (c, d, y) = matrices.transpose(1, 2, 0)
-    return np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]).transpose(2, 0, 1) / (a * d - b * c)[:, None, None]
+    return (
+        np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]).transpose(2, 0, 1) / (a * d - b * c)[:, None, None]
+    )
 
 
 def transform(matrices: np.ndarray, points: Tensor) -> Tensor:
@@ -127,7 +129,9 @@ class Art:
                 self._filtered[key] = self.texture
             else:
                 wide = functional.pad(self.texture, (across - 1, across - 1, down - 1, down - 1), mode)
-                rows = sum(wide[:, i : wide.shape[1] - down + 1 + i] for i in range(down)) / wide.new_tensor(across * down)
+                rows = sum(wide[:, i : wide.shape[1] - down + 1 + i] for i in range(down)) / wide.new_tensor(
+                    across * down
+                )
                 self._filtered[key] = sum(rows[..., i : rows.shape[2] - across + 1 + i] for i in range(across))
         return self._filtered[key]
 

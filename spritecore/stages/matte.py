@@ -69,7 +69,9 @@ def _shadow(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.nda
     if erode(shadow, 1).sum() < 0.03 * support.sum() or shadow.sum() > 0.9 * support.sum():
         return np.zeros_like(shade), support
     body = support & ~outside
-    body = touching(body, body & (length(look - behind) > 4 * sighting.tolerance) & (slope(shade) > 0.15) | erode(body, 2))
+    body = touching(
+        body, body & (length(look - behind) > 4 * sighting.tolerance) & (slope(shade) > 0.15) | erode(body, 2)
+    )
     shade = spread(shade[..., None], ~dilate(body, 1))[..., 0]
     return blur(shade, 1) * dilate(support, 2), body
 
@@ -111,7 +113,9 @@ def _ink(
         alpha = np.where(alpha > 1 - np.minimum(sighting.tolerance / (reach + 1e-3), 0.2), 1, alpha)
     alpha = alpha * (body & (dilate(alpha, 2) > 0.25 * alpha.max()) if lossy else body)
     if lossy:
-        alpha = np.where(alpha < 0.06 * dilate(alpha, 3), 0, np.where(erode(alpha, 1) > 0.8, np.maximum(alpha, not pinned), alpha))
+        alpha = np.where(
+            alpha < 0.06 * dilate(alpha, 3), 0, np.where(erode(alpha, 1) > 0.8, np.maximum(alpha, not pinned), alpha)
+        )
     alpha = spread(alpha.astype(np.float32)[..., None], ~blind)[..., 0]
     return alpha, np.broadcast_to(colour, behind.shape)
 
@@ -131,14 +135,18 @@ def _common_colour(looks: np.ndarray, backs: np.ndarray, noise: float) -> tuple[
     if not bold.any():
         return looks.mean(0), False
     low, high = np.percentile(advance[bold], [70, 90] if noise > LOSSY else [93, 99.5])
-    colour = boldest = looks[bold & (advance >= low) & (advance <= high) | (advance == np.sort(advance[bold])[int(0.9 * bold.sum())])].mean(0)
+    colour = boldest = looks[
+        bold & (advance >= low) & (advance <= high) | (advance == np.sort(advance[bold])[int(0.9 * bold.sum())])
+    ].mean(0)
     across = np.eye(3) - direction[:, :, None] * direction[:, None]
     for _ in range(3):
         miss = length(np.einsum("nij,nj->ni", across, colour - backs)) * size / (length(colour - backs) + 1e-3)
         weight = size**2 / (1 + (miss / (2 * noise + 0.005)) ** 2)
         weight /= weight.sum()
         normal = np.einsum("n,nij->ij", weight, across)
-        colour = np.linalg.solve(normal + 3e-4 * np.eye(3), np.einsum("n,nij,nj->i", weight, across, backs) + 3e-4 * boldest)
+        colour = np.linalg.solve(
+            normal + 3e-4 * np.eye(3), np.einsum("n,nij,nj->i", weight, across, backs) + 3e-4 * boldest
+        )
     varied = np.linalg.eigvalsh(normal)[0] > max(3e-3, 30 * noise**2 / float(weight @ size**2))
     beyond = varied and (colour - boldest) @ overall > 0.08
     return (colour.clip(0, 1) if beyond else boldest).astype(np.float32), bool(beyond)
@@ -148,7 +156,12 @@ def _is_panel(body: np.ndarray) -> bool:
     """Whether the body is one convex shape with several small holes: lettering on a label, and not a ring or a word."""
     gaps = holes(body)
     whole = body.sum() + gaps.sum()
-    return bool(pieces(gaps, 4)[1] > 3 and gaps.sum() < 0.35 * whole and whole > 0.95 * hull(body).sum() and erode(body, 2).any())
+    return bool(
+        pieces(gaps, 4)[1] > 3
+        and gaps.sum() < 0.35 * whole
+        and whole > 0.95 * hull(body).sum()
+        and erode(body, 2).any()
+    )
 
 
 def _fill_holes(body: np.ndarray, contrast: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
@@ -164,7 +177,9 @@ def _fill_holes(body: np.ndarray, contrast: np.ndarray, tolerance: np.ndarray) -
     return body | (gaps & chance[labels])
 
 
-def _solid(sighting: Sighting, behind: np.ndarray, contrast: np.ndarray, body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _solid(
+    sighting: Sighting, behind: np.ndarray, contrast: np.ndarray, body: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Opaque inside; at the edge, the colour from just inside is mixed with the backdrop."""
     look = sighting.look
     band = 2 if sighting.noise > LOSSY else 1
@@ -189,7 +204,9 @@ def _nearest(image: np.ndarray, sources: np.ndarray) -> np.ndarray:
     """Each pixel takes the colour of the nearest source."""
     if not sources.any():
         return image
-    _, labels = cv2.distanceTransformWithLabels((~sources).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    _, labels = cv2.distanceTransformWithLabels(
+        (~sources).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
     return image[sources].take(labels - 1, 0)
 
 

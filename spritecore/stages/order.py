@@ -30,7 +30,9 @@ def reorder(stack: Stack) -> Stack:
     for _ in range(2):
         for sprite in stack.sprites:
             others = [other for other in order if other != sprite]
-            order = max([order, *([*others[:place], sprite, *others[place:]] for place in range(count - 1))], key=agreement)
+            order = max(
+                [order, *([*others[:place], sprite, *others[place:]] for place in range(count - 1))], key=agreement
+            )
     return replace(stack, layers=tuple(stack.layers[index] for index in (0, *order)))
 
 
@@ -44,19 +46,31 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
     shared = np.c_[np.maximum(first.reach, second.reach)[:, :2], np.minimum(first.reach, second.reach)[:, 2:]]
     features = np.c_[first.reach, second.reach, FULL_FADE * np.c_[first.poses[:, OPACITY], second.poses[:, OPACITY]]]
     overlap = together * (shared[:, 2:] - shared[:, :2]).prod(1) * first.poses[:, OPACITY] * second.poses[:, OPACITY]
-    frames, _ = most_varied(features, np.sqrt(overlap / overlap.max()), stack.footage.durations, int(overlap.argmax()), VIEWS)
+    frames, _ = most_varied(
+        features, np.sqrt(overlap / overlap.max()), stack.footage.durations, int(overlap.argmax()), VIEWS
+    )
     corners, size = stack.windows(shared[frames])
     points = grid(corners, size, stack.footage.device)
-    if float((first.draw(frames, points)[:, 3] * second.draw(frames, points)[:, 3]).sum()) < 1 and not _abut(stack, back, front, frames, points):
+    if float((first.draw(frames, points)[:, 3] * second.draw(frames, points)[:, 3]).sum()) < 1 and not _abut(
+        stack, back, front, frames, points
+    ):
         return None
     # Frames on which each is seen without the other keep the refitted textures honest.
     views = []
     for layer in (first, second):
         alone = np.flatnonzero(layer.present & (overlap < 0.3 * overlap.max()))
-        clearest = alone[np.argsort(-layer.poses[alone, OPACITY] * np.abs(layer.poses[alone, 3] * layer.poses[alone, 4]).clip(0, 1), kind="stable")[:2]]
+        clearest = alone[
+            np.argsort(
+                -layer.poses[alone, OPACITY] * np.abs(layer.poses[alone, 3] * layer.poses[alone, 4]).clip(0, 1),
+                kind="stable",
+            )[:2]
+        ]
         views.append(np.union1d(frames, clearest).astype(int))
     costs = []
-    for trial, lower, upper in ((stack, (back, views[0]), (front, views[1])), (stack.moved(front, back), (back, views[1]), (back + 1, views[0]))):
+    for trial, lower, upper in (
+        (stack, (back, views[0]), (front, views[1])),
+        (stack.moved(front, back), (back, views[1]), (back + 1, views[0])),
+    ):
         trial = refit_sprite(refit_sprite(trial, *lower), *upper)
         costs.append(trial.cost(frames, shared[frames]).sum())
     margin = costs[1] - costs[0]
@@ -64,4 +78,9 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
 
 
 def _abut(stack: Stack, back: int, front: int, frames: np.ndarray, points) -> bool:
-    return float((stack.layers[back].draw(frames, points, 3)[:, 3] * stack.layers[front].draw(frames, points, 3)[:, 3]).sum()) > 1
+    return (
+        float(
+            (stack.layers[back].draw(frames, points, 3)[:, 3] * stack.layers[front].draw(frames, points, 3)[:, 3]).sum()
+        )
+        > 1
+    )

@@ -28,7 +28,11 @@ def find_plate(frames: np.ndarray, noise: float, shown: np.ndarray | None = None
     order = sorted(range(len(frames)), key=lambda index: min(index, len(frames) - 1 - index))
     for _ in range(2):
         for index in order:
-            peel(plate, frames[index] if shown is None else np.where(shown[index, ..., None], frames[index], plate), noise)
+            peel(
+                plate,
+                frames[index] if shown is None else np.where(shown[index, ..., None], frames[index], plate),
+                noise,
+            )
     return _prefer_smooth(plate[..., :3] / np.float32(255), frames, noise)
 
 
@@ -45,7 +49,10 @@ def peel(plate: np.ndarray, frame: np.ndarray, noise: float, allowed: np.ndarray
     evidence = np.zeros(change.shape, np.float32)
     for here, there in ((np.s_[2:], np.s_[:-2]), (np.s_[:, 2:], np.s_[:, :-2])):
         on_outline = ((size[here] - size[there]) / (size[here] + size[there] + 255 * 4 * noise)) ** 2
-        old, new = (np.sqrt(largest_channel(cv2.absdiff(image[here], image[there])), dtype=np.float32) for image in (plate, frame))
+        old, new = (
+            np.sqrt(largest_channel(cv2.absdiff(image[here], image[there])), dtype=np.float32)
+            for image in (plate, frame)
+        )
         vote = on_outline * (old - new)
         evidence[here] += vote
         evidence[there] += vote

@@ -27,12 +27,16 @@ def _best_frame(stack: Stack, layer: Layer) -> int:
     features = np.c_[layer.reach, 20 * poses[:, OPACITY], 20 * poses[:, ROTATION]]
     candidates = frames[:: len(frames) // 200 + 1]
     held = (np.abs(features[candidates, None] - features[frames]).max(2) < 0.25) @ durations[frames]
-    size = np.abs(poses[candidates, SCALE_X : SCALE_Y + 1]).min(1) * (poses[candidates, SCALE_X] * poses[candidates, SCALE_Y] > 0)
+    size = np.abs(poses[candidates, SCALE_X : SCALE_Y + 1]).min(1) * (
+        poses[candidates, SCALE_X] * poses[candidates, SCALE_Y] > 0
+    )
     worth = size**2 * poses[candidates, OPACITY] ** 2 * on_frame(layer, stack.footage.size)[candidates] ** 2
     own = (np.abs(features[layer.key] - features[frames]).max(1) < 0.25) @ durations[frames]
     scores = worth * held**0.5
     # A lone frame's pose may be a mistake, so the user's frame stands unless another is clearly better.
-    return int(candidates[scores.argmax()]) if scores.max() > 1.5 * own**0.5 and held[scores.argmax()] > 1 else layer.key
+    return (
+        int(candidates[scores.argmax()]) if scores.max() > 1.5 * own**0.5 and held[scores.argmax()] > 1 else layer.key
+    )
 
 
 def _moved_to(layer: Layer, frame: int) -> Layer:

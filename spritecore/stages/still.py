@@ -36,7 +36,9 @@ Segmenter = Callable[[np.ndarray, Rectangle], np.ndarray | None]
 """From an image and a box to candidate masks, or None if there is no model."""
 
 
-def lift(stack: Stack, hint: Hint, image: np.ndarray, rivals: Sequence[Hint], segmenter: Segmenter) -> tuple[Stack, Layer] | None:
+def lift(
+    stack: Stack, hint: Hint, image: np.ndarray, rivals: Sequence[Hint], segmenter: Segmenter
+) -> tuple[Stack, Layer] | None:
     """The stack with the boxed thing erased from it, and a layer of that thing. None if the box holds nothing."""
     footage = stack.footage
     noise, size = footage.noise, footage.size
@@ -103,7 +105,9 @@ def _by_colour(image: np.ndarray, hint: Hint, others: np.ndarray, noise: float) 
     inside = inside[:: len(inside) // 3000 + 1]
     # Colours that fill whole pixels repeat exactly, and thin strokes at least stand out from everything round the box.
     candidates = inside[:: len(inside) // 400 + 1]
-    distances, beyond = (length(candidates[:, None] - pixels[:: len(pixels) // 1000 + 1]) for pixels in (inside, outside))
+    distances, beyond = (
+        length(candidates[:, None] - pixels[:: len(pixels) // 1000 + 1]) for pixels in (inside, outside)
+    )
     exact = 2 * noise + 0.02
     novelty = np.percentile(beyond, 3, axis=1)
     scores = ((distances < exact).mean(1) - 2 * (beyond < exact).mean(1)).clip(min=0) ** 0.5 * (novelty + 0.03)
@@ -131,7 +135,11 @@ def _by_colour(image: np.ndarray, hint: Hint, others: np.ndarray, noise: float) 
         mask |= holes(mask) if (mask | holes(mask)).sum() > 0.9 * hull(mask).sum() else printed[labels]
     stray = (foreign & own & ~mask).sum()
     thick = erode(mask, 2).sum() > 0.2 * mask.sum()
-    plain = np.percentile(distance[erode(mask, 2) & ~holes(core)], 70) < exact if thick and (erode(mask, 2) & ~holes(core)).any() else True
+    plain = (
+        np.percentile(distance[erode(mask, 2) & ~holes(core)], 70) < exact
+        if thick and (erode(mask, 2) & ~holes(core)).any()
+        else True
+    )
     return mask if stray < 0.15 * mask.sum() and plain else None
 
 
@@ -167,7 +175,9 @@ def _grab(picture: np.ndarray, box: Rectangle) -> np.ndarray:
     return labels == cv2.GC_PR_FGD
 
 
-def _erase(stack: Stack, frame: int, image: np.ndarray, mask: np.ndarray, behind: np.ndarray, doubt: np.ndarray) -> Stack:
+def _erase(
+    stack: Stack, frame: int, image: np.ndarray, mask: np.ndarray, behind: np.ndarray, doubt: np.ndarray
+) -> Stack:
     """Paint out the masked part of the picture from every layer that holds it."""
     for index, layer in enumerate(stack.layers):
         if not layer.present[frame]:
@@ -184,7 +194,9 @@ def _erase(stack: Stack, frame: int, image: np.ndarray, mask: np.ndarray, behind
         if art.opaque:
             holds &= dilate(length(colour - picture) < length(colour - backdrop), 1)
             before = np.zeros_like(unsure) if art.doubt is None else art.doubt
-            art = background_art(np.where(holds[..., None], backdrop, colour), np.where(holds, unsure, before), art, holds | (before > 0))
+            art = background_art(
+                np.where(holds[..., None], backdrop, colour), np.where(holds, unsure, before), art, holds | (before > 0)
+            )
         else:
             holds &= dilate(length(colour - alpha * picture) < 0.1 * alpha[..., 0] + 0.01, 1)
             art = replace(art, texture=to_planes(spread(art.image, ~holds), stack.footage.device))

@@ -64,7 +64,9 @@ def add_still(stack: Stack, hint: Hint, rivals: Sequence[Hint], segmenter: Segme
     image = stack.footage.image(hint.frame)
     region = within(hint.box)
     edges = slope(image)[region]
-    in_plate = np.minimum(edges, slope(bare)[region])[np.abs(image - bare)[region].max(-1) < 0.1].sum() > 0.3 * edges.sum()
+    in_plate = (
+        np.minimum(edges, slope(bare)[region])[np.abs(image - bare)[region].max(-1) < 0.1].sum() > 0.3 * edges.sum()
+    )
     lifted = lift(stack, hint, bare if in_plate else image, rivals, segmenter)
     if lifted is None:
         return stack

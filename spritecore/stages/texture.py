@@ -44,13 +44,17 @@ def pull_back(stack: Stack, index: int, frames: np.ndarray) -> Iterator[View]:
         points = grid(corners, size, device)
         around = stack.around(index, chosen, points, np.c_[corners, corners + size])
         drawn = layer.draw(chosen, points)
-        error = around.residual.addcmul_(drawn[:, :3].addcmul_(drawn[:, 3:], around.behind, value=-1), around.through, value=-1)
+        error = around.residual.addcmul_(
+            drawn[:, :3].addcmul_(drawn[:, 3:], around.behind, value=-1), around.through, value=-1
+        )
         planes = torch.cat([error, around.through, *([around.behind, around.clear] if index else [])], 1)
         to_window = matrices_of(layer.poses[chosen], art.anchor) - np.dstack([np.zeros((len(chosen), 2, 2)), corners])
         if size != art.size or np.abs(to_window - np.eye(2, 3)).max() > 1e-4:
             unit = transform(to_window * (2 / np.array(size))[:, None] - (0, 0, 1), texels)
             inside = (unit.abs() < 1).all(1)
-            planes = functional.grid_sample(planes.unflatten(2, size[::-1]), unit.transpose(1, 2)[:, None], "bilinear", "border", False)[:, :, 0]
+            planes = functional.grid_sample(
+                planes.unflatten(2, size[::-1]), unit.transpose(1, 2)[:, None], "bilinear", "border", False
+            )[:, :, 0]
             planes[:, 3] *= inside
         yield View(rows, planes[:, :3], planes[:, 4:7], planes[:, 3:4], planes[:, 7:])
 
@@ -147,7 +151,9 @@ def solve_sprite(stack: Stack, index: int, views: int, outlier: float = 0.2) -> 
     prior, colour = guess_matte(sighting)
     alpha = _weigh(evidence, prior, noise + doubt)
     straight = colour / np.maximum(prior, 1e-3)[..., None]
-    guess = np.where((prior > 0)[..., None], straight * alpha[..., None], look + (alpha[..., None] - 1) * evidence.behind)
+    guess = np.where(
+        (prior > 0)[..., None], straight * alpha[..., None], look + (alpha[..., None] - 1) * evidence.behind
+    )
     texture = _complete(paint(sighting, alpha, guess), seen)
     invented = (~seen & (texture[..., 3] > 0)).astype(np.float32)
     return stack.put(index, layer.with_art(Art(to_planes(texture, art.texture.device), art.anchor, doubt=invented)))
@@ -158,11 +164,15 @@ def refit_sprite(stack: Stack, index: int, frames: np.ndarray) -> Stack:
     layer = stack.layers[index]
     evidence = gather(stack, index, frames, np.ones(len(frames)), 0.5)
     seen = evidence.weight > UNSEEN
-    alpha = (layer.art.alpha + (evidence.alpha - layer.art.alpha) * evidence.variety / (evidence.variety + 1e-3)).clip(0, 1)
+    alpha = (layer.art.alpha + (evidence.alpha - layer.art.alpha) * evidence.variety / (evidence.variety + 1e-3)).clip(
+        0, 1
+    )
     change = evidence.look - evidence.behind
     least = np.maximum(change / (1.02 - evidence.behind), -change / (evidence.behind + 0.02)).max(-1)
     alpha = np.maximum(alpha, least).clip(0, 1)[..., None]
-    texture = np.where(seen[..., None], np.dstack([(change + alpha * evidence.behind).clip(0, alpha), alpha]), layer.art.image)
+    texture = np.where(
+        seen[..., None], np.dstack([(change + alpha * evidence.behind).clip(0, alpha), alpha]), layer.art.image
+    )
     return stack.put(index, layer.with_art(replace(layer.art, texture=to_planes(texture, stack.footage.device))))
 
 
@@ -180,7 +190,9 @@ def _backdrop_doubt(stack: Stack, layer: Layer, frames: np.ndarray) -> np.ndarra
     for back, own in zip(there, matrices_of(layer.poses[frames], layer.art.anchor), strict=True):
         matrix = back @ np.vstack([own, (0, 0, 1)])
         matrix[:, 2] += matrix[:, :2].sum(1) / 2 - 0.5
-        least = np.minimum(least, cv2.warpAffine(doubt, matrix, layer.art.size, flags=cv2.WARP_INVERSE_MAP, borderValue=1.0))
+        least = np.minimum(
+            least, cv2.warpAffine(doubt, matrix, layer.art.size, flags=cv2.WARP_INVERSE_MAP, borderValue=1.0)
+        )
     return np.where(least < 1, least, 0)
 
 

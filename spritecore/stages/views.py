@@ -21,7 +21,9 @@ def clarity(layer: Layer, size: tuple[int, int]) -> np.ndarray:
     return np.minimum(layer.poses[:, OPACITY], 1) * sharpness * np.sqrt(on_frame(layer, size))
 
 
-def most_varied(features: np.ndarray, worth: np.ndarray, durations: np.ndarray, first: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+def most_varied(
+    features: np.ndarray, worth: np.ndarray, durations: np.ndarray, first: int, count: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Rows that differ most from each other in (n, m) features, and for how long the clip looks like each."""
     chosen, distances = [first], [np.abs(features - features[first]).max(1)]
     nearest = distances[0]
