@@ -13,6 +13,7 @@ from spritecore.job import BoxesOrPath, ClipOrPath, FrameRange, prepare
 from spritecore.media.images import write_png
 from spritecore.model.boxes import Box
 from spritecore.model.errors import SpriteError
+from spritecore.model.names import positions_of
 from spritecore.model.scene import Scene
 from spritecore.model.settings import Device, Progress, Settings, Silent
 
@@ -64,13 +65,11 @@ def render_frames(
     scene: Scene, frames: Sequence[float] | None = None, *, hide: Sequence[str] = (), device: Device = "auto"
 ) -> Iterator[np.ndarray]:
     """Frames (all by default; they need not be whole) as (height, width, 4) uint8, without the sprites in `hide`."""
-    names = [sprite.name for sprite in scene.sprites]
-    if unknown := [name for name in hide if name not in names]:
-        raise SpriteError(f"There is no sprite named {unknown[0]!r}. Choose from {', '.join(map(repr, names))}.")
+    hidden = {position for name in hide for position in positions_of(scene, name)}
     from spritecore.render.composite import render
     from spritecore.stages.device import choose_device
 
-    return render(scene, frames, [k for k, name in enumerate(names) if name not in hide], choose_device(device))
+    return render(scene, frames, [k for k in range(len(scene.sprites)) if k not in hidden], choose_device(device))
 
 
 def render_video(
@@ -84,8 +83,8 @@ def render_video(
     progress: Progress | None = None,
 ) -> None:
     """Write a .mp4, .mkv, .mov, .webm or .gif, with the source's sound if that is still there; or folder/####.png."""
-    from spritecore.media.encode import check_suffix, write_video
-    from spritecore.media.sound import Sound
+    from spritecore.formats import movie
+    from spritecore.media.encode import check_suffix
 
     def frames() -> Iterator[np.ndarray]:
         for index, frame in enumerate(render_frames(scene, hide=hide, device=device)):
@@ -99,12 +98,10 @@ def render_video(
                 write_png(staging / f"{pattern[1]}{index:0{len(pattern[2])}}{pattern[3]}", frame)
         return
     check_suffix(path)
-    source = Path(scene.source) if scene.source and Path(scene.source).is_file() else None
-    if source and path.exists() and path.samefile(source):
+    if scene.source and path.exists() and Path(scene.source).is_file() and path.samefile(scene.source):
         raise SpriteError(f"{path} is the source clip. Name a new file.")
-    track = Sound(source, scene.first_frame / scene.fps, scene.frame_count / scene.fps) if source and sound else None
     with staged_file(path, overwrite) as staging:
-        write_video(staging, frames(), scene.fps, track)
+        movie.write(scene, frames(), staging, sound)
 
 
 def _reopen_source(scene: Scene) -> preview.PreviewSource | None:

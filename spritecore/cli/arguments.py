@@ -6,7 +6,7 @@ from typing import Any, NoReturn, get_args
 
 from spritecore.bench.plan import CRELLO, Plan, budget
 from spritecore.cli import values
-from spritecore.formats.exports import FORMATS
+from spritecore.formats.exports import FORMATS, PUBLISHABLE
 from spritecore.model.settings import DEFAULT_SEGMENTER, Device, Quality, Solver
 
 CLIP_HELP = "a video, GIF, APNG or WebP; or an image sequence, as its folder, its first image or name####.png"
@@ -114,7 +114,8 @@ def _export(command: Parser) -> None:
 def _publish(command: Parser) -> None:
     _result(command)
     command.add_argument("--to", required=True, type=Path, metavar="ROOT", help="the folder that holds the versions")
-    command.add_argument("--formats", required=True, type=values.names, metavar="A,B", help=", ".join(FORMATS))
+    command.add_argument("--formats", required=True, type=values.names, metavar="A,B", help=", ".join(PUBLISHABLE))
+    command.add_argument("--strict", action="store_true", help="fail on a warning too, such as a doubtful sprite")
     command.add_argument(
         "--plugins",
         type=Path,

@@ -44,5 +44,10 @@ def export(arguments: Namespace, reporter: Reporter) -> Path:
 def publish(arguments: Namespace, reporter: Reporter) -> Path:
     from spritecore.publish.runner import publish
 
-    reporter.advance("Publishing", 0)
-    return publish(arguments.result, arguments.to, arguments.formats, arguments.plugins)
+    reporter.advance("Checking", 0)
+    published = publish(
+        arguments.result, arguments.to, arguments.formats, arguments.plugins, arguments.strict, reporter
+    )
+    for warning in published.warnings:
+        reporter.note(warning)
+    return published.folder

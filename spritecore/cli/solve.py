@@ -134,4 +134,5 @@ def _boxes_path(template: str, clip: Path) -> Path:
 
 
 def settings_from(arguments: Namespace) -> Settings:
-    return Settings(**{field.name: getattr(arguments, field.name, field.default) for field in fields(Settings)})
+    names = {field.name for field in fields(Settings)}
+    return Settings(**{name: value for name, value in vars(arguments).items() if name in names})

@@ -27,7 +27,7 @@ def texture_stops(sprite: Sprite) -> dict[int, list[Stop]]:
 
 
 def sprites_to_embed(scene: Scene) -> list[Sprite]:
-    """The sprites, with the background's edge texels continued as far as the frame reaches, since no player does that."""
+    """The sprites, with the background's edge texels continued as far as the frame reaches, as no player does."""
     first, *others = scene.sprites
     matrices = first.motion.matrices(np.arange(scene.frame_count))
     matrices = matrices[np.abs(np.linalg.det(matrices[..., :2])) > 1e-6]

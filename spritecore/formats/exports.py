@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from spritecore.model.scene import Scene
 
 FORMATS = {"baked": "baked", "lottie": "lottie", "svg": "svg", "exr": "exr", "png": "png_sequence"}
+PUBLISHABLE = (*FORMATS, "mp4", "mov", "webm", "gif")
 
 
 def write(scene: "Scene", format_name: str, folder: Path) -> None:
@@ -17,3 +18,13 @@ def write(scene: "Scene", format_name: str, folder: Path) -> None:
     if format_name not in FORMATS:
         raise SpriteError(f"There is no format {format_name!r}. Choose from {', '.join(FORMATS)}.")
     import_module(f"spritecore.formats.{FORMATS[format_name]}").write(scene, folder)
+
+
+def write_publishable(scene: "Scene", format_name: str, folder: Path) -> None:
+    """An export, or a video by its suffix."""
+    if format_name in FORMATS:
+        return write(scene, format_name, folder)
+    from spritecore.formats import movie
+    from spritecore.render.composite import render
+
+    movie.write(scene, render(scene), folder / f"animation.{format_name}")

@@ -11,6 +11,7 @@ from spritecore.formats.wording import frame_ranges
 from spritecore.media.images import write_png
 from spritecore.model.clip import ClipRange, spread
 from spritecore.model.curves import Curve
+from spritecore.model.limits import DOUBTFUL_CONFIDENCE
 from spritecore.model.scene import Motion, Scene, Sprite
 
 PANEL = 480
@@ -21,8 +22,6 @@ LINE = 20
 CANDIDATES = 16
 """The frame on show is the busiest of this many."""
 PAPER, INK, FAINT, WARNING = (38, 38, 42), (235, 235, 235), (160, 160, 166), (255, 176, 64)
-DOUBTFUL = 0.7
-"""A confidence under this is set in the warning colour."""
 FONT, FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.5
 
 Caption = list[tuple[str, tuple[int, int, int]]]
@@ -107,7 +106,7 @@ def _sprite_card(sprite: Sprite, frame: int, first_frame: int) -> np.ndarray:
     doubts = frame_ranges([first_frame + doubt for doubt in sprite.doubtful_frames])
     caption = [
         (sprite.name, INK),
-        (f"confidence {sprite.confidence:.0%}{kind}", WARNING if sprite.confidence < DOUBTFUL else FAINT),
+        (f"confidence {sprite.confidence:.0%}{kind}", WARNING if sprite.confidence < DOUBTFUL_CONFIDENCE else FAINT),
         (doubts and f"doubtful: {doubts}", WARNING),
     ]
     return _card(_shrink(texture, zoom), TILE, caption, max(1, zoom))

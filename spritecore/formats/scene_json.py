@@ -56,7 +56,8 @@ def load(folder: Path) -> Scene:
     tracks = _read_tracks(folder, len(data["sprites"]), scene.frame_count)
     sprites = []
     for position, (entry, track) in enumerate(zip(data["sprites"], tracks, strict=True)):
-        with reading(f"{path}, sprite {position}"):
+        name = f" ({entry['name']!r})" if isinstance(entry, dict) and "name" in entry else ""
+        with reading(f"{path}, sprite {position}{name}"):
             sprites.append(replace(_read_sprite(expect(entry, dict, "it"), folder, scene.frame_count), track=track))
     return replace(scene, sprites=sprites)
 
@@ -199,5 +200,5 @@ def _inside(folder: Path, name: Any) -> Path:
     if PureWindowsPath(name).anchor or "\\" in name or not path.is_relative_to(folder.resolve()):
         raise SpriteError(f"{folder} names the file {name!r}, which is outside it. Copy that file into the folder.")
     if not path.is_file():
-        raise SpriteError(f"{folder / name} is missing. Copy the whole result folder again.")
+        raise ValueError(f"{name} is missing. Copy the whole result folder again")
     return path

@@ -46,12 +46,17 @@ def check_file(path: Path, overwrite: bool = False) -> None:
         raise SpriteError(f"{path} already exists. Name a new file, or pass --overwrite.")
 
 
+def check_root(path: Path) -> None:
+    """The same for a folder that gains an entry and loses none."""
+    _check_parent(path / PARTIAL, path)
+
+
 @contextmanager
 def staged(path: Path, overwrite: bool = False) -> Iterator[Path]:
     """An empty folder that becomes `path` if the block ends without an error."""
     check_folder(path, overwrite)
     place = path.resolve()
-    with _workspace(path) as workspace:
+    with workspace_in(place.parent, path) as workspace:
         new, old = workspace / "new", workspace / "old"
         new.mkdir()
         yield new
@@ -70,7 +75,7 @@ def staged(path: Path, overwrite: bool = False) -> Iterator[Path]:
 def staged_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
     """A name to write to, with the same suffix, that becomes `path` if the block ends without an error."""
     check_file(path, overwrite)
-    with _workspace(path) as workspace:
+    with workspace_in(path.resolve().parent, path) as workspace:
         new = workspace / f"new{path.suffix}"
         yield new
         check_file(path, overwrite)
@@ -78,9 +83,8 @@ def staged_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
 
 
 @contextmanager
-def _workspace(path: Path) -> Iterator[Path]:
-    """A hidden folder on the same disk as `path`, where a rename is atomic."""
-    parent = path.resolve().parent
+def workspace_in(parent: Path, path: Path) -> Iterator[Path]:
+    """A hidden folder in which to build the output `path`. It is on the same disk, where a rename is atomic."""
     workspace = parent / f"{PARTIAL}{os.urandom(6).hex()}"
     try:
         workspace.mkdir(parents=True)
@@ -96,10 +100,10 @@ def _workspace(path: Path) -> Iterator[Path]:
             shutil.rmtree(other, ignore_errors=True)
 
 
-def _check_parent(path: Path) -> None:
+def _check_parent(path: Path, name: Path | None = None) -> None:
     parent = next((parent for parent in path.resolve().parents if parent.exists()), path)
     if not parent.is_dir() or not os.access(parent, os.W_OK):
-        raise SpriteError(f"Could not write {path}: {parent} is not a folder that you may write to.")
+        raise SpriteError(f"Could not write {name or path}: {parent} is not a folder that you may write to.")
 
 
 def _files(folder: Path) -> set[str]:

@@ -38,7 +38,8 @@ class _Styles:
             return declare(resting.value)
         # CSS would ease from the resting value to the first stop, and back from the last.
         keyframes = "".join(
-            f"{100 * stop.frame / self.frame_count:.8f}%{{{declare(stop.value)};animation-timing-function:{_timing(stop)}}}"
+            f"{100 * stop.frame / self.frame_count:.8f}%"
+            f"{{{declare(stop.value)};animation-timing-function:{_timing(stop)}}}"
             for stop in [Stop(0, stops[0].value, None), *stops, Stop(self.frame_count, stops[-1].value, None)]
         )
         name = f"sprite-keys-{len(self.rules)}"

@@ -1,6 +1,6 @@
 """One animated value: keys with Bezier handles, evaluated as Blender evaluates an F-curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -41,6 +41,17 @@ class Curve:
         eased = (kinds == "bezier") & (share > 0) & (share < 1)
         straight[eased] = _bezier(start[eased, 0], start[eased, 2], end[eased, 1], end[eased, 0], frames[eased])
         return straight
+
+    def mapped(self, factor: float, offset: float) -> "Curve":
+        """With every value times `factor`, plus `offset`."""
+
+        def moved(handle: tuple[float, float]) -> tuple[float, float]:
+            return handle[0], handle[1] * factor + offset
+
+        keys = (
+            replace(k, value=k.value * factor + offset, left=moved(k.left), right=moved(k.right)) for k in self.keys
+        )
+        return Curve(float(self.value * factor + offset), tuple(keys))
 
 
 def handles_within(

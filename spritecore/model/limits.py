@@ -15,6 +15,8 @@ MOST_HOURS = 24
 MOST_SPRITES = 100
 MOST_BOXES = 1000
 MOST_FPS = 1000
+DOUBTFUL_CONFIDENCE = 0.7
+"""A sprite with less is pointed out to the user."""
 
 
 def check_size(name: str, width: int, height: int) -> None:

@@ -55,7 +55,9 @@ def test_split_then_merge_in_place(command):
     assert command("split", "result", "--sprite", "Words", "-o", "parts").status == 0
     parts = names_in("parts")[2:]
     assert len(parts) == 2
-    assert command("merge", "parts", "--sprite", parts[0], "--sprite", parts[1], "-o", "parts", "--overwrite").status == 0
+    assert (
+        command("merge", "parts", "--sprite", parts[0], "--sprite", parts[1], "-o", "parts", "--overwrite").status == 0
+    )
     assert len(names_in("parts")) == 3
 
 

@@ -100,9 +100,9 @@ def test_a_result_cannot_point_outside_its_folder(folder, name):
         (["frame_count"], 5, "tracks.json does not match"),
         (["sprites"], [], "no sprites"),
         (["sprites", 1, "textures"], ["gone.png"], "gone.png is missing"),
-        (["sprites", 1, "textures"], [], "sprite 1: it needs one texture"),
+        (["sprites", 1, "textures"], [], "sprite 1 .*: it needs one texture"),
         (["sprites", 2, "texture_index"], [0, 0, 1, 2], "texture_index"),
-        (["sprites", 1, "curves"], {}, 'sprite 1 has no "x"'),
+        (["sprites", 1, "curves"], {}, 'sprite 1 .* has no "x"'),
         (["sprites", 1, "curves", "x", "value"], float("inf"), "x curve must be a number"),
         (
             ["sprites", 1, "curves", "y", "keys"],

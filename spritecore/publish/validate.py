@@ -1,0 +1,77 @@
+"""What would spoil a deliverable is an error. What the designer may have meant is a warning."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyblish.api
+
+from spritecore.formats.wording import frame_ranges
+from spritecore.model.errors import SpriteError
+from spritecore.model.limits import DOUBTFUL_CONFIDENCE
+from spritecore.model.scene import Scene
+
+LARGEST_VALUE = 1e7
+"""Players compute in single precision, in which a position beyond this is no longer exact to a pixel."""
+
+
+class _Validator(pyblish.api.ContextPlugin):
+    order = pyblish.api.ValidatorOrder
+
+    def process(self, context: pyblish.api.Context) -> None:
+        scene = context.data["scene"]
+        if errors := list(self.errors(scene)):
+            raise SpriteError(" ".join(errors))
+        for warning in self.warnings(scene):
+            self.log.warning("%s", warning)
+
+    def errors(self, scene: Scene) -> Iterator[str]:
+        yield from ()
+
+    def warnings(self, scene: Scene) -> Iterator[str]:
+        yield from ()
+
+
+class ValidateTextures(_Validator):
+    """A file that is missing or damaged has been named already, when the scene was read."""
+
+    def errors(self, scene: Scene) -> Iterator[str]:
+        if len(list(self.warnings(scene))) == len(scene.sprites):
+            yield "Every texture is wholly transparent, so there is nothing to see."
+
+    def warnings(self, scene: Scene) -> Iterator[str]:
+        for sprite in scene.sprites:
+            if not any(texture[..., 3].any() for texture in sprite.textures):
+                yield f"The texture of {sprite.name!r} is wholly transparent. Repaint it, or remove the sprite."
+
+
+class ValidateCurves(_Validator):
+    def errors(self, scene: Scene) -> Iterator[str]:
+        for sprite in scene.sprites:
+            for channel, curve in sprite.motion.curves.items():
+                numbers = [number for key in curve.keys for number in (key.frame, key.value, *key.left, *key.right)]
+                if not (np.abs([curve.value, *numbers]) < LARGEST_VALUE).all():
+                    yield f"The {channel} curve of {sprite.name!r} is not finite, or far out of range. Fix its keys."
+
+
+class ValidateFrameRange(_Validator):
+    def errors(self, scene: Scene) -> Iterator[str]:
+        if late := [frame for frame in scene.shot_starts if frame >= scene.frame_count]:
+            yield f"A shot starts on frame {late[0]}, after the last frame ({scene.frame_count - 1})."
+
+    def warnings(self, scene: Scene) -> Iterator[str]:
+        last = scene.frame_count - 1
+        for sprite in scene.sprites:
+            frames = [key.frame for curve in sprite.motion.curves.values() for key in curve.keys]
+            if not sprite.motion.opacity(np.arange(scene.frame_count)).any():
+                yield f"{sprite.name!r} has no opacity on any of frames 0 to {last}."
+            elif frames and (min(frames) < -1 or max(frames) > last + 1):
+                yield f"{sprite.name!r} has keys outside frames 0 to {last}, so part of its animation is cut off."
+
+
+class ValidateConfidence(_Validator):
+    def warnings(self, scene: Scene) -> Iterator[str]:
+        for sprite in scene.sprites:
+            if sprite.confidence < DOUBTFUL_CONFIDENCE:
+                frames = frame_ranges(scene.first_frame + frame for frame in sprite.doubtful_frames)
+                advice = f"Look at source frames {frames}." if frames else "Look at it in preview.png."
+                yield f"{sprite.name!r} is doubtful (confidence {sprite.confidence:.0%}). {advice}"
