@@ -5,13 +5,12 @@ Each release gets its own environment: they need different Pythons, and 4.x need
 
 from __future__ import annotations
 
-import ctypes
 import platform
 import sys
 from pathlib import Path
 
 from installer import environments
-from installer.places import bpy_folder
+from installer.places import bpy_folder, has_library
 from installer.report import InstallError, Report
 
 PYTHONS = {"4.5": "3.11", "5.2": "3.13", "4.2": "3.11"}
@@ -44,16 +43,8 @@ def choose(choice: str) -> dict[str, Path]:
     return dict(found[:1] if choice == "best" else found)
 
 
-def _loads(library: str) -> bool:
-    try:
-        ctypes.CDLL(library)
-    except OSError:
-        return False
-    return True
-
-
 def check_libraries() -> None:
-    missing = {library: package for library, package in LIBRARIES.items() if not _loads(library)}
+    missing = {library: package for library, package in LIBRARIES.items() if not has_library(library)}
     if missing:
         raise InstallError(
             f"Blender's bpy module needs system libraries that are missing ({', '.join(missing)}). "

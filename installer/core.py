@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from installer import environments, torch_build
-from installer.places import SOURCE, core_folder, is_checkout
+from installer.places import SOURCE, core_folder, has_library, is_checkout
 from installer.processes import ask, run
 from installer.report import InstallError, Report
 
@@ -40,6 +40,11 @@ def check_machine() -> None:
         raise InstallError(
             "The Microsoft Store's Python keeps what it installs where Blender cannot see it. "
             "Run this with a Python from python.org, or use Set Up Core in the add-on's preferences."
+        )
+    if sys.platform == "win32" and not has_library("msvcp140.dll"):
+        raise InstallError(
+            "torch needs the Microsoft Visual C++ Redistributable. Install https://aka.ms/vc14/vc_redist.x64.exe, "
+            "and run this again."
         )
 
 

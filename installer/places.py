@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import sys
 from pathlib import Path
@@ -38,3 +39,12 @@ def extension_zip() -> Path:
 
 def program(environment: Path, name: str = "python") -> Path:
     return environment / "Scripts" / f"{name}.exe" if sys.platform == "win32" else environment / "bin" / name
+
+
+def has_library(name: str) -> bool:
+    """Whether the system can load this shared library."""
+    try:
+        ctypes.CDLL(name)
+    except OSError:
+        return False
+    return True

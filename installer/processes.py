@@ -25,9 +25,8 @@ _running: list[subprocess.Popen] = []
 def cancel_on_request(watch_stdin: bool) -> None:
     """Make a request to stop, and if asked the end of standard input, act as Ctrl-C does."""
 
-    def watch() -> None:
-        # Not sys.stdin, whose lock a blocked thread would still hold when Python exits.
-        while os.read(0, 1024):
+    def watch(pipe: int) -> None:
+        while os.read(pipe, 1024):
             pass
         children = list(_running)
         signal.raise_signal(signal.SIGINT)
@@ -38,7 +37,11 @@ def cancel_on_request(watch_stdin: bool) -> None:
     for number in (signal.SIGINT, getattr(signal, "SIGBREAK", signal.SIGTERM)):
         signal.signal(number, signal.default_int_handler)
     if watch_stdin:
-        threading.Thread(target=watch, daemon=True).start()
+        # On Windows, whatever looks at standard input hangs while a read of it is waiting: move the pipe elsewhere.
+        pipe = os.dup(0)
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        threading.Thread(target=watch, args=[pipe], daemon=True).start()
 
 
 def _environment(changes: Mapping[str, str]) -> dict[str, str]:

@@ -108,6 +108,23 @@ def test_a_mac_without_wheels_is_refused(monkeypatch, machine, release, words):
         core.check_machine()
 
 
+@pytest.mark.parametrize(
+    ("build", "prefix", "words"),
+    [
+        ("win-arm64", "C:/Python313", "x64"),
+        ("win-amd64", "C:/WindowsApps/PythonSoftwareFoundation.Python.3.13_x64", "Microsoft Store"),
+        ("win-amd64", "C:/Python313", "Redistributable"),
+    ],
+)
+def test_what_windows_lacks_is_named(monkeypatch, build, prefix, words):
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setattr(sys, "base_prefix", prefix)
+    monkeypatch.setattr(core.sysconfig, "get_platform", lambda: build)
+    monkeypatch.setattr(core, "has_library", lambda name: False)
+    with pytest.raises(InstallError, match=words):
+        core.check_machine()
+
+
 def test_a_second_demo_leaves_the_first_alone(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     demo.new_folder().mkdir()
