@@ -1,7 +1,6 @@
 """The animations of the paper's Table 3, as curves about a sprite's resting pose."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -88,13 +87,5 @@ def posed(anchor: tuple[float, float], rest: dict[str, float], animation: Animat
     for name in CHANNELS:
         neutral = float(name in _FACTORS)
         value = rest.get(name, neutral)
-        curves[name] = _mapped(animation.get(name, Curve(neutral)), *((value, 0) if neutral else (1, value)))
+        curves[name] = animation.get(name, Curve(neutral)).mapped(*((value, 0) if neutral else (1, value)))
     return Motion(anchor, curves)
-
-
-def _mapped(curve: Curve, factor: float, offset: float) -> Curve:
-    def moved(handle: tuple[float, float]) -> tuple[float, float]:
-        return handle[0], handle[1] * factor + offset
-
-    keys = (replace(k, value=k.value * factor + offset, left=moved(k.left), right=moved(k.right)) for k in curve.keys)
-    return Curve(float(curve.value * factor + offset), tuple(keys))

@@ -26,7 +26,7 @@ def sample(arguments: Namespace, reporter: Reporter) -> Path:
 
 
 def bench(arguments: Namespace, reporter: Reporter) -> Path:
-    plan = Plan(**{field.name: getattr(arguments, field.name, field.default) for field in fields(Plan)})
+    plan = Plan(**{field.name: getattr(arguments, field.name) for field in fields(Plan)})
     with staged(arguments.output, arguments.overwrite) as staging:
         from spritecore.bench.runner import run
 
