@@ -39,12 +39,15 @@ def choose(choice: str) -> dict[str, Path]:
     if choice in PYTHONS and not found:
         raise InstallError(f"bpy {choice} cannot run here: it needs Python {PYTHONS[choice]}, and x86-64 on Linux.")
     if found and sys.platform == "linux":
-        check_libraries()
+        check_system(found[0][1])
     return dict(found[:1] if choice == "best" else found)
 
 
-def check_libraries() -> None:
+def check_system(python: Path) -> None:
+    """Name all that is missing at once, so that one command puts it right."""
     missing = {library: package for library, package in LIBRARIES.items() if not has_library(library)}
+    if not environments.can_create(python):
+        missing["Python's venv"] = "python3-venv"
     if missing:
         raise InstallError(
             f"Blender's bpy module needs system libraries that are missing ({', '.join(missing)}). "

@@ -31,9 +31,14 @@ def find_python(versions: Sequence[str]) -> Path | None:
     return None
 
 
+def can_create(python: Path) -> bool:
+    """Debian keeps this part of the standard library in a package of its own."""
+    return ask(python, "-c", "import ensurepip, venv") is not None
+
+
 def create(folder: Path, python: Path) -> Path:
     """Make an empty environment, and return its Python."""
-    if ask(python, "-c", "import ensurepip, venv") is None:
+    if not can_create(python):
         raise InstallError(f"{python} cannot make environments. On Debian or Ubuntu: sudo apt-get install python3-venv")
     run([python, "-m", "venv", "--clear", folder], f"Could not make an environment in {folder}")
     return program(folder)

@@ -87,12 +87,15 @@ def test_a_named_blender_may_be_a_folder_and_is_checked(make_program, tmp_path):
 def test_missing_libraries_are_named_with_their_packages(monkeypatch):
     monkeypatch.setattr(bpy_wheel, "LIBRARIES", {"libabsent.so.1": "libabsent1", "libgone.so.2": "libgone2"})
     with pytest.raises(InstallError, match=r"apt-get install libabsent1 libgone2$"):
-        bpy_wheel.check_libraries()
+        bpy_wheel.check_system(Path(sys.executable))
+    monkeypatch.setattr(environments, "can_create", lambda python: False)
+    with pytest.raises(InstallError, match=r"apt-get install libabsent1 libgone2 python3-venv$"):
+        bpy_wheel.check_system(Path(sys.executable))
 
 
 def test_a_bpy_release_needs_its_own_python(monkeypatch):
     monkeypatch.setattr(bpy_wheel.platform, "machine", lambda: "x86_64")
-    monkeypatch.setattr(bpy_wheel, "LIBRARIES", {})
+    monkeypatch.setattr(bpy_wheel, "check_system", lambda python: None)
     monkeypatch.setattr(environments, "find_python", lambda versions: Path("python") if "3.11" in versions else None)
     assert (list(bpy_wheel.choose("best")), list(bpy_wheel.choose("all"))) == (["4.5"], ["4.5", "4.2"])
     with pytest.raises(InstallError, match=r"needs Python 3\.13"):
