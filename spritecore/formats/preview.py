@@ -20,7 +20,7 @@ TILE = 234
 GAP = 12
 LINE = 20
 CANDIDATES = 16
-"""The frame on show is the busiest of this many."""
+"""The frame on show is the busiest of about this many."""
 PAPER, INK, FAINT, WARNING = (38, 38, 42), (235, 235, 235), (160, 160, 166), (255, 176, 64)
 FONT, FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.5
 
@@ -34,9 +34,8 @@ class PreviewSource(ClipRange):
     kept: dict[int, np.ndarray] = field(default_factory=dict)
 
     def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
-        candidates = spread(self.frame_count, CANDIDATES)
         for index, frame in zip(indices, super().read(indices), strict=True):
-            if index in candidates and index not in self.kept:
+            if all(abs(index - other) * CANDIDATES >= self.frame_count for other in self.kept):
                 self.kept[index] = _shrink(frame, PANEL / max(self.width, self.height)).copy()
             yield frame
 
@@ -49,7 +48,8 @@ class PreviewSource(ClipRange):
 def write(scene: Scene, path: Path, source: PreviewSource | None = None) -> None:
     from spritecore.render.composite import render  # torch, which a job that is only being checked does not need
 
-    frame = _busiest_frame(scene)
+    kept = sorted(source.kept) if source else []
+    frame = _busiest_frame(scene, kept or spread(scene.frame_count, CANDIDATES))
     small = _small_still(scene, frame)
     backgrounds = [k for k, sprite in enumerate(scene.sprites) if sprite.is_background]
     views = [(f"Source, frame {scene.first_frame + frame}", source.thumbnail(frame))] if source else []
@@ -67,9 +67,9 @@ def write(scene: Scene, path: Path, source: PreviewSource | None = None) -> None
     write_png(path, _pad(sheet, top=GAP, left=GAP))
 
 
-def _busiest_frame(scene: Scene) -> int:
+def _busiest_frame(scene: Scene, candidates: list[int]) -> int:
     """The candidate on which most sprites are in the frame, opaque and at their full size."""
-    frames = np.array(spread(scene.frame_count, CANDIDATES))
+    frames = np.array(candidates)
     busy = np.zeros(len(frames))
     for sprite in scene.sprites:
         height, width = sprite.textures[0].shape[:2]

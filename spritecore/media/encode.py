@@ -13,8 +13,8 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from spritecore.media.colour import flatten
+from spritecore.media.pixels import EXACT
 from spritecore.media.sound import SAMPLE_RATE, Sound, read_sound
-from spritecore.media.video import EXACT
 from spritecore.model.errors import SpriteError
 
 BT709 = 1

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -17,7 +18,7 @@ def write_part(
     path: Path, name: str, image: np.ndarray, corner: tuple[int, int], frame_size: tuple[int, int], fps: float
 ) -> None:
     """A file of one part, from (h, w, 4) uint8 straight sRGB whose top-left `corner` is given in the frame."""
-    pixels = cv2.LUT(image, _DECODING)
+    pixels: Any = cv2.LUT(image, _DECODING)
     alpha = cv2.extractChannel(pixels, 3)
     pixels *= cv2.merge([alpha, alpha, alpha, np.ones_like(alpha)])
     spec = oiio.ImageSpec(image.shape[1], image.shape[0], 4, oiio.HALF)
@@ -27,14 +28,14 @@ def write_part(
     spec["oiio:ColorSpace"] = "lin_rec709"
     spec["compression"] = "zip:1"
     spec.attribute("FramesPerSecond", oiio.TypeRational, Fraction(fps).limit_denominator(1001).as_integer_ratio())
-    output = oiio.ImageOutput.create("exr")
+    output: Any = oiio.ImageOutput.create("exr")
     _check(output.open(str(path), spec) and output.write_image(pixels) and output.close(), output, path)
 
 
 def join_parts(path: Path, parts: Sequence[Path]) -> None:
     """One file from files of one part each. Their pixels are copied as they are, without compressing them again."""
-    inputs = [oiio.ImageInput.open(str(part)) for part in parts]
-    output = oiio.ImageOutput.create("exr")
+    inputs: list[Any] = [oiio.ImageInput.open(str(part)) for part in parts]
+    output: Any = oiio.ImageOutput.create("exr")
     _check(output.open(str(path), tuple(part.spec() for part in inputs)), output, path)
     for position, part in enumerate(inputs):
         _check(position == 0 or output.open(str(path), part.spec(), "AppendSubimage"), output, path)

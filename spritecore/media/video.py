@@ -1,27 +1,26 @@
 """Opening a clip of any kind, and decoding video files as a player shows them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
+from av.video.reformatter import Colorspace
 
+from spritecore.media.ahead import ahead
 from spritecore.media.colour import shows_through
 from spritecore.media.packets import list_pictures
+from spritecore.media.pixels import EXACT, Converter, can_shrink
 from spritecore.media.sequence import is_still, open_sequence, open_webp
 from spritecore.media.timing import resample
 from spritecore.model.clip import Clip, spread
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import MOST_FPS, check_size
 
-EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-"""FFmpeg's default conversion darkens every channel by a level, and makes colour edges blocky."""
 MATRICES = {None: None, "bt601": Colorspace.ITU601, "bt709": Colorspace.ITU709}
 HDR_TRANSFERS = {16: "PQ", 18: "HLG"}
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
@@ -108,6 +107,7 @@ class VideoClip:
         if first.color_trc in HDR_TRANSFERS:
             raise SpriteError(f"{path} is HDR ({HDR_TRANSFERS[first.color_trc]}). Export it as SDR, in Rec. 709.")
         self._may_have_alpha = first.format.has_palette or any(part.is_alpha for part in first.format.components)
+        self._can_shrink = can_shrink(first)
         self._swaps, self._flips = _orientation(first)
         # Stretch the short side of a pixel, so that no detail is lost.
         self._size = round(first.width * max(aspect, 1)), round(first.height / min(aspect, 1))
@@ -130,19 +130,39 @@ class VideoClip:
     def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
         return self._read(indices, self.has_alpha)
 
+    def read_shrunk(self, indices: Sequence[int], factor: int) -> Iterator[np.ndarray] | None:
+        if factor == 1 or not self._can_shrink or self._swaps or self._flips is not None:
+            return None
+        converter = Converter(self._matrix)
+
+        def shrink(frame: av.VideoFrame) -> np.ndarray:
+            if (frame.width, frame.height) != self._size:  # a stream may change its size on the way
+                frame = frame.reformat(*self._size, interpolation=EXACT)
+            return converter.shrink(frame, factor)
+
+        return ahead(self._converted(indices, shrink))
+
     def _read(self, indices: Sequence[int], alpha: bool) -> Iterator[np.ndarray]:
+        converter = Converter(self._matrix)
+
+        def upright(frame: av.VideoFrame) -> np.ndarray:
+            image = converter.convert(frame, self._size, alpha)
+            image = cv2.transpose(image) if self._swaps else image
+            return image if self._flips is None else cv2.flip(image, self._flips)
+
+        return ahead(self._converted(indices, upright))
+
+    def _converted(
+        self, indices: Sequence[int], convert: Callable[[av.VideoFrame], np.ndarray]
+    ) -> Iterator[np.ndarray]:
+        """A picture that is held for several frames is converted once."""
         if any(later < earlier for earlier, later in pairwise([0, *indices])):
             raise ValueError("frames must be read in ascending order, from 0 on")
-        reformatter = VideoReformatter()
-        for frame in self._decode(self._shown[list(indices)].tolist()):
-            # Planar output is twice as fast as packed, interleaving included, and gives the same values.
-            planar = reformatter.reformat(
-                frame, *self._size, "gbrap" if alpha else "gbrp", self._matrix, interpolation=EXACT
-            )
-            green, blue, red, *rest = map(_view, planar.planes)
-            image = cv2.merge([red, green, blue, *rest])
-            image = cv2.transpose(image) if self._swaps else image
-            yield image if self._flips is None else cv2.flip(image, self._flips)
+        places, repeats = np.unique(self._shown[list(indices)], return_counts=True)
+        for frame, count in zip(self._decode(places.tolist()), repeats, strict=True):
+            image = convert(frame)
+            yield from (image.copy() for _ in range(count - 1))
+            yield image
 
     def _decode(self, wanted: list[int]) -> Iterator[av.VideoFrame]:
         """The pictures at these ascending places in the file."""
@@ -192,11 +212,6 @@ class VideoClip:
                         return
                     count += 1
                     yield stamp, frame
-
-
-def _view(plane: Any) -> np.ndarray:
-    """(h, w) uint8, without the padding that ends each row."""
-    return np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int | None]:

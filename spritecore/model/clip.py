@@ -86,6 +86,17 @@ class ClipRange:
     def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
         return self.whole.read([self.first + index for index in indices])
 
+    def read_shrunk(self, indices: Sequence[int], factor: int) -> Iterator[np.ndarray] | None:
+        return read_shrunk(self.whole, [self.first + index for index in indices], factor)
+
+
+def read_shrunk(clip: Clip, indices: Sequence[int], factor: int) -> Iterator[np.ndarray] | None:
+    """The frames as RGB means of factor x factor blocks, if the clip has a quicker way to them than `read`.
+
+    The last blocks are completed from the edge. A clip offers this with a `read_shrunk` method, which is optional.
+    """
+    return clip.read_shrunk(indices, factor) if hasattr(clip, "read_shrunk") else None
+
 
 def spread(frame_count: int, most: int) -> list[int]:
     """Up to `most` frames, evenly spaced from the first to the last."""

@@ -44,7 +44,7 @@ def test_the_source_is_not_read_again_after_the_solver():
     source = PreviewSource(ArrayClip(frames, 25), 0, 40)
     assert len(list(source.read(range(40)))) == 40
     frames[:] = 0
-    assert len(source.kept) == preview.CANDIDATES
+    assert preview.CANDIDATES / 2 < len(source.kept) <= preview.CANDIDATES
     assert (source.thumbnail(39) == 7).all()
 
 

@@ -7,8 +7,9 @@ import pytest
 from PIL import Image
 
 from spritecore.media.encode import write_video
+from spritecore.media.pixels import EXACT
 from spritecore.media.sound import Sound
-from spritecore.media.video import EXACT, open_clip
+from spritecore.media.video import open_clip
 from spritecore.model.errors import SpriteError
 
 

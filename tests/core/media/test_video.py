@@ -1,11 +1,15 @@
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 
-from spritecore.media.video import EXACT, open_clip
+from spritecore.media.pixels import EXACT
+from spritecore.media.video import open_clip
+from spritecore.model.clip import ClipRange, read_shrunk
 from spritecore.model.errors import SpriteError
+from spritecore.stages.footage import shrink
 
 MILLISECOND = Fraction(1, 1000)
 GREEN = np.full((2, 32, 32, 3), (30, 200, 60), np.uint8)
@@ -213,3 +217,18 @@ def test_odd_names(encode, numbered, monkeypatch, name):
     path.rename(path.with_name(name))
     monkeypatch.chdir(path.parent)
     assert open_clip(name).frame_count == 3
+
+
+@pytest.mark.parametrize("factor", [2, 3, 5, 7])
+@pytest.mark.parametrize("full_range", [False, True])
+def test_the_quick_way_to_small_frames_gives_the_means_of_blocks(encode, factor, full_range):
+    """Detail is in the luma, as in a codec; chroma is averaged from half the size, and so only nearly alike."""
+    random = np.random.default_rng(factor)
+    colours = [cv2.resize(frame, (96, 60)) for frame in random.integers(60, 120, (3, 2, 3, 3), np.uint8)]
+    frames = colours + random.integers(0, 100, (3, 60, 96, 1), np.uint8)
+    tags = {"colorspace": 1, "color_range": 1 + full_range}
+    clip = ClipRange(open_clip(encode("a.mp4", frames, tags=tags)), 1, 2)
+    for quick, whole in zip(read_shrunk(clip, [0, 1], factor), clip.read([0, 1]), strict=True):
+        errors = quick.astype(int) - shrink(whole, factor)
+        assert np.abs(errors).mean() < 0.5
+        assert np.abs(errors).max() <= 2
