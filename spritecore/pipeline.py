@@ -1,7 +1,8 @@
-"""The order of the solver's stages."""
+"""The order of the solver's stages. docs/architecture.md tells what each is for."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -10,61 +11,169 @@ from spritecore.model.boxes import Box
 from spritecore.model.clip import Clip
 from spritecore.model.scene import Scene
 from spritecore.model.settings import Progress, Settings
-from spritecore.stages import segmenter, structure
-from spritecore.stages.assemble import to_sprite
-from spritecore.stages.cutout import Hint
-from spritecore.stages.detail import enlarge
-from spritecore.stages.device import choose_device
+from spritecore.stages.assemble import group, to_sprites
+from spritecore.stages.confidence import assess
+from spritecore.stages.cutout import Hint, hints_by_shot
+from spritecore.stages.detail import Original, enlarge
+from spritecore.stages.device import on_best_device
+from spritecore.stages.discover import discover, keep_leftovers
+from spritecore.stages.effort import EFFORTS, Effort
+from spritecore.stages.extract import extract
+from spritecore.stages.footage import Footage
+from spritecore.stages.notes import describe
 from spritecore.stages.order import reorder
-from spritecore.stages.scan import scan
+from spritecore.stages.plate import bare_background
+from spritecore.stages.scan import Scan, scan
+from spritecore.stages.segmenter import Segmenter, check_model
+from spritecore.stages.settle import repaint, retrack
+from spritecore.stages.shots import Shot, cross, find_shots, join
+from spritecore.stages.stack import Stack
+from spritecore.stages.swap import split_swaps
+from spritecore.stages.transparency import Flattened, flatten, restore_alpha
+from spritecore.stages.unite import unite
+from spritecore.stages.views import views_of_all
+
+
+@dataclass(frozen=True)
+class Span:
+    """A part of the progress bar."""
+
+    progress: Progress
+    start: float = 0
+    end: float = 1
+
+    def part(self, start: float, end: float) -> "Span":
+        length = self.end - self.start
+        return Span(self.progress, self.start + start * length, self.start + end * length)
+
+    def stage(self, name: str, start: float = 0, end: float = 1) -> Callable[[float], None]:
+        """Begin a stage. Returns the function to which it reports how much of it is done."""
+        part = self.part(start, end)
+        self.progress.advance(name, part.start)
+        return lambda done: self.progress.advance(name, part.part(done, done).start)
+
+
+@dataclass(frozen=True)
+class Structure:
+    """A clip explained at the working size."""
+
+    scanned: Scan
+    shots: list[Shot]
+    stacks: list[Stack]
+    live: bool
+    lacked_model: bool
+
+
+def decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, progress: Progress) -> Scene:
+    scene, notes = on_best_device(
+        settings.device, progress, lambda device: _decompose(flatten(clip), boxes, settings, device, Span(progress))
+    )
+    return replace(scene, notes=notes + scene.notes)
+
+
+def detect(clip: Clip, settings: Settings, progress: Progress) -> list[Box]:
+    """A box round each sprite that is discovered, on the frame that shows it best."""
+    structure, _ = on_best_device(
+        settings.device, progress, lambda device: _structure(flatten(clip), (), settings, device, Span(progress))
+    )
+    boxes = []
+    for shot, stack in zip(structure.shots, structure.stacks, strict=True):
+        for layer in stack.layers[1:]:
+            if layer.present[layer.key]:
+                x0, y0, x1, y1 = (
+                    np.clip(layer.reach[layer.key] * structure.scanned.factor, 0, (clip.width, clip.height) * 2)
+                    .round()
+                    .tolist()
+                )
+                boxes.append(
+                    Box(
+                        int(structure.scanned.sources[shot.frames[layer.key]]),
+                        (x0, y0, x1, y1),
+                        f"Sprite {len(boxes) + 1}",
+                    )
+                )
+    return boxes
 
 
 @torch.inference_mode()
-def decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, progress: Progress) -> Scene:
-    device = choose_device(settings.device)
-    progress.device(device.type)
-    scanned = scan(clip, boxes, 75_000, device, lambda done: progress.advance("scan", 0.1 * done))
-    f = scanned.factor
-    hints = [
-        Hint(
-            int(scanned.distinct[b.frame]),
-            (int(b.box[0] / f), int(b.box[1] / f), math.ceil(b.box[2] / f), math.ceil(b.box[3] / f)),
-            n,
-        )
-        for n, b in enumerate(boxes)
+def _decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, device: torch.device, span: Span) -> Scene:
+    effort = EFFORTS[settings.quality]
+    small = 0.5 if clip.width * clip.height > effort.working_pixels else 0.9
+    structure = _structure(clip, boxes, settings, device, span.part(0, small))
+    scanned, shots, stacks = structure.scanned, structure.shots, structure.stacks
+    solved = []
+    for shot, stack in zip(shots, stacks, strict=True):
+        report = _share(span.part(small, 0.95), shot, scanned).stage("Sharpening")
+        original = Original(clip, stack.footage, scanned.factor, scanned.sources[shot.frames])
+        layers = enlarge(stack, original, effort, report) if scanned.factor > 1 else list(stack.layers)
+        if isinstance(clip, Flattened):
+            layers = restore_alpha(layers, clip, original.sources, views_of_all(stack, effort.detail_views))
+        solved.append(layers)
+    span.stage("Fitting keys", 0.95)
+    crossings = [
+        cross(scanned.footage, *pair, shot, scanned.factor)
+        for pair, shot in zip(pairwise(stacks), shots[1:], strict=True)
     ]
-    progress.advance("background", 0.1)
-    stack = structure.start(scanned.footage)
-    progress.advance("track", 0.15)
-    stack = structure.extract(
-        stack, hints, lambda image, box: segmenter.segment(settings.segmenter, image, box, device)
+    layers, groups = join(shots, solved, crossings), group(boxes)
+    sprites = to_sprites(layers, groups, scanned.distinct, (clip.width, clip.height), settings.tolerance)
+    starts = np.searchsorted(scanned.distinct, [shot.frames[0] - len(shot.fade_in) for shot in shots])
+    notes = describe(sprites, groups, structure.live, settings.segmenter if structure.lacked_model else None)
+    return Scene(
+        clip.width, clip.height, clip.fps, clip.frame_count, sprites, shot_starts=tuple(starts.tolist()), notes=notes
     )
-    for turn in range(2):
-        progress.advance("order", 0.4)
-        stack = reorder(stack)
-        progress.advance("texture", 0.45)
-        stack = structure.repaint(stack, 12)
-        progress.advance("retrack", 0.5)
-        stack = structure.retrack(stack, True)
-    progress.advance("texture", 0.55)
-    stack = structure.repaint(stack, 12, 0.05)
-    layers = stack.layers
-    if f > 1:
-        durations = scanned.footage.durations
-        sources = np.cumsum(durations) - durations + durations // 2
-        layers = enlarge(stack, clip, f, sources, 8, 3, lambda done: progress.advance("detail", 0.6 + 0.35 * done))
+
+
+@torch.inference_mode()
+def _structure(clip: Clip, boxes: Sequence[Box], settings: Settings, device: torch.device, span: Span) -> Structure:
+    check_model(settings.segmenter)
+    effort, segmenter = EFFORTS[settings.quality], Segmenter(settings.segmenter, device)
+    scanned = scan(clip, boxes, effort.working_pixels, device, span.stage("Reading", 0, 0.15))
+    shots = find_shots(scanned.footage)
+    stacks, live = [], False
+    for shot, hints in zip(shots, hints_by_shot(group(boxes), scanned, [shot.frames for shot in shots]), strict=True):
+        footage = scanned.footage if len(shots) == 1 else scanned.footage.pick(shot.frames)
+        stack, filmed = _explain(footage, hints, segmenter, effort, _share(span.part(0.15, 1), shot, scanned))
+        stacks.append(stack)
+        live |= filmed
+    return Structure(scanned, shots, stacks, live, segmenter.missed)
+
+
+def _explain(
+    footage: Footage, hints: Sequence[Hint], segmenter: Segmenter, effort: Effort, span: Span
+) -> tuple[Stack, bool]:
+    """One shot as layers, and whether it is live footage."""
+    span.stage("Finding the background")
+    stack = Stack(footage, (bare_background(footage),))
+    if stack.layers[0].moves:
+        stack = retrack(repaint(stack, effort.views), search=False)
+    if hints:
+        stack = extract(stack, hints, segmenter, span.stage("Tracking", 0.05, 0.4))
     else:
-        layers = structure.repaint(structure.retrack(stack, False), 12, 0.03).layers
-    progress.advance("keyframes", 0.95)
-    size = clip.width, clip.height
-    sprites = [
-        to_sprite(
-            layer,
-            "Background" if layer.hint is None else boxes[layer.hint].name or f"Sprite {layer.hint + 1}",
-            scanned.distinct,
-            size,
-            settings.tolerance,
-        )
-        for layer in layers
-    ]
-    return Scene(clip.width, clip.height, clip.fps, clip.frame_count, sprites)
+        stack, live = discover(stack, segmenter, span.stage("Finding sprites", 0.05, 0.4))
+        if live:
+            return assess(replace(stack, layers=stack.layers[:1])), True
+    for turn in range(effort.rounds):
+        stack = _settle(stack, effort, span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds))
+    found, live = discover(stack, segmenter, span.stage("Finding sprites", 0.8, 0.85))
+    if found is not stack and not live:
+        stack = _settle(found, effort, span.part(0.85, 0.9))
+    span.stage("Painting", 0.9)
+    stack = repaint(stack, effort.views, 0.05)
+    if effort.rounds > 1:
+        stack = repaint(retrack(stack, search=False), effort.views, 0.03)
+    span.stage("Checking", 0.95)
+    stack = split_swaps(stack)
+    return assess(stack if live else keep_leftovers(stack)), live
+
+
+def _settle(stack: Stack, effort: Effort, span: Span) -> Stack:
+    span.stage("Ordering")
+    stack = reorder(unite(stack))
+    span.stage("Painting", 0.2)
+    stack = repaint(stack, effort.views)
+    span.stage("Tracking again", 0.5)
+    return retrack(stack, search=True)
+
+
+def _share(span: Span, shot: Shot, scanned: Scan) -> Span:
+    return span.part(shot.frames[0] / len(scanned.footage), (shot.frames[-1] + 1) / len(scanned.footage))

@@ -1,20 +1,77 @@
 """Turn solved layers into the sprites of a scene."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
+from spritecore.model.boxes import Box
 from spritecore.model.scene import Sprite, Track
 from spritecore.render.composite import to_straight
 from spritecore.stages.keyframes import fit_motion
-from spritecore.stages.layer import OPACITY, Layer, matrices_of
+from spritecore.stages.layer import OPACITY, Art, Layer, matrices_of
 from spritecore.stages.views import on_frame
 
 
-def to_sprite(layer: Layer, name: str, distinct: np.ndarray, size: tuple[int, int], tolerance: float | None) -> Sprite:
+def group(boxes: Sequence[Box]) -> list[tuple[Box, ...]]:
+    """The boxes of each of the user's sprites."""
+    groups: dict[str | int, tuple[Box, ...]] = {}
+    for position, box in enumerate(boxes):
+        groups[box.name or position] = (*groups.get(box.name or position, ()), box)
+    return list(groups.values())
+
+
+def to_sprites(
+    layers: Sequence[Layer],
+    groups: Sequence[tuple[Box, ...]],
+    distinct: np.ndarray,
+    size: tuple[int, int],
+    tolerance: float | None,
+) -> list[Sprite]:
+    """`distinct` holds the layers' frame for each of the clip's."""
+    sprites: list[Sprite] = []
+    shot, found = -1, len(groups)
+    for layer in layers:
+        shot += layer.art.opaque
+        boxes = () if layer.hint is None else groups[layer.hint]
+        if layer.art.opaque:
+            name = "Background"
+        elif layer.hint is None:
+            found += 1
+            name = f"Sprite {found}"
+        else:
+            name = boxes[0].name or f"Sprite {layer.hint + 1}"
+        taken = {sprite.name for sprite in sprites} | {other[0].name for other in groups if other is not boxes}
+        names = [name, *(f"{name} {number}" for number in range(2, len(taken) + 3))]
+        sprite = _to_sprite(layer.on_frames(distinct), size, tolerance)
+        sprites.append(replace(sprite, name=next(n for n in names if n not in taken), boxes=boxes, shot=shot))
+    return sprites
+
+
+def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None) -> Sprite:
     art = layer.art if layer.art.opaque else layer.art.trimmed(1)
-    texture = to_straight(art.texture)
-    opacity = layer.poses[distinct, OPACITY]
-    seen = opacity * (1 if art.opaque else on_frame(layer, size)[distinct])
-    track = Track(matrices_of(layer.poses[distinct], art.anchor), opacity, seen)
-    invented = None if art.doubt is None or not art.doubt.any() else art.doubt > 0
-    motion = fit_motion(track, texture, size, tolerance)
-    return Sprite(name, [texture], motion, track=track, invented=invented, is_background=art.opaque)
+    textures, index = [to_straight(art.texture)], None
+    if layer.looks is not None:
+        left, top = np.subtract(layer.looks.anchor, art.anchor).round().astype(int).tolist()
+        canvas = left, top, left + art.size[0], top + art.size[1]
+        looks = (Art(look / 255, layer.looks.anchor).reframed(canvas) for look in layer.looks.textures)
+        textures += [to_straight(look.texture) for look in looks]
+        # While it is absent it keeps the nearest look, so that a fade which an editor adds does not flash.
+        shown = np.flatnonzero(layer.present)
+        nearest = shown[np.searchsorted(shown, np.arange(len(layer.poses))).clip(max=len(shown) - 1)]
+        used, index = np.unique(layer.looks.index[nearest] + 1, return_inverse=True)
+        textures = [textures[number] for number in used]
+    opacity = layer.poses[:, OPACITY]
+    seen = opacity * (1 if art.opaque else on_frame(layer, size) if layer.visible is None else layer.visible)
+    track = Track(matrices_of(layer.poses, art.anchor), opacity, seen)
+    return Sprite(
+        "",
+        textures,
+        fit_motion(track, to_straight(art.texture), size, tolerance),
+        index if len(textures) > 1 else None,
+        track,
+        invented=None if art.doubt is None or not art.doubt.any() else art.doubt > 0,
+        confidence=round(layer.confidence, 3),
+        doubtful_frames=() if layer.doubtful is None else tuple(np.flatnonzero(layer.doubtful).tolist()),
+        is_background=art.opaque,
+    )

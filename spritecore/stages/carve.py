@@ -3,10 +3,9 @@
 import numpy as np
 import torch
 
-from spritecore.stages.footage import to_planes
+from spritecore.stages.footage import spread_out, to_planes
 from spritecore.stages.layer import OPACITY, Art
-from spritecore.stages.masks import blur, dilate, length, slope, within
-from spritecore.stages.plate import peel, spread_out
+from spritecore.stages.masks import blur, dilate
 from spritecore.stages.stack import Stack, grid, squared
 from spritecore.stages.texture import pull_back
 from spritecore.stages.views import clarity, sprite_views

@@ -1,14 +1,17 @@
 """Step 2, second half: a first texture for a boxed sprite, from what the layers so far leave unexplained."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from spritecore.model.boxes import Box
 from spritecore.stages.footage import Footage, to_planes
 from spritecore.stages.layer import OPACITY, Art, Layer, pose_at
 from spritecore.stages.masks import Rectangle, area, dilate, extent, filled, length, pieces, slope, totals, within
 from spritecore.stages.matte import Sighting, guess_matte, paint
+from spritecore.stages.scan import Scan
 from spritecore.stages.stack import Stack
 
 SLACK = 0.15
@@ -25,11 +28,30 @@ class Hint:
     box: Rectangle
     number: int | None = None
     """Which of the user's sprites it marks; None if it was discovered."""
+    others: tuple["Hint", ...] = ()
+    """Further boxes round the same sprite."""
 
     def window(self, size: tuple[int, int]) -> Rectangle:
         x0, y0, x1, y1 = self.box
         across, down = (int(SLACK * span) + MARGIN for span in (x1 - x0, y1 - y0))
         return max(x0 - across, 0), max(y0 - down, 0), min(x1 + across, size[0]), min(y1 + down, size[1])
+
+
+def hints_by_shot(groups: Sequence[Sequence[Box]], scanned: Scan, shots: Sequence[np.ndarray]) -> list[list[Hint]]:
+    """For each shot, given by its frames, a hint for each sprite that has a box in it. The first that shows it large leads."""
+    hints: list[list[Hint]] = [[] for _ in shots]
+    for number, boxes in enumerate(groups):
+        marks: dict[int, list[Hint]] = {}
+        for box in boxes:
+            frame = scanned.distinct[box.frame]
+            shot = int(np.argmin([np.abs(frames - frame).min() for frames in shots]))
+            x0, y0, x1, y1 = (value / scanned.factor for value in box.box)
+            rectangle = int(x0), int(y0), math.ceil(x1), math.ceil(y1)
+            marks.setdefault(shot, []).append(Hint(int(np.abs(shots[shot] - frame).argmin()), rectangle, number))
+        for shot, same in marks.items():
+            leader = next(hint for hint in same if area(hint.box) > 0.7 * max(area(other.box) for other in same))
+            hints[shot].append(replace(leader, others=tuple(hint for hint in same if hint is not leader)))
+    return hints
 
 
 @dataclass(frozen=True)

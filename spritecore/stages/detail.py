@@ -1,50 +1,62 @@
 """From the working size to the clip's own: sharp textures from a few frames, then a last polish of every pose."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+import torch
 from torch.nn import functional
 
 from spritecore.model.clip import Clip
 from spritecore.stages.align import Precision
-from spritecore.stages.footage import Footage
-from spritecore.stages.layer import Art, Layer, X, Y
+from spritecore.stages.effort import Effort
+from spritecore.stages.flexible import paint_looks
+from spritecore.stages.footage import Footage, padded
+from spritecore.stages.layer import Art, Layer, Looks, X, Y
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import solve_background, solve_sprite
 from spritecore.stages.track import polish
-from spritecore.stages.views import background_views, sprite_views
+from spritecore.stages.views import views_of_all
 
 BATCH_BYTES = 200_000_000
 """Full-size frames are polished in batches of this size."""
+NOISIEST = 6 / 255
 
 
-def enlarge(
-    stack: Stack, clip: Clip, factor: int, sources: np.ndarray, views: int, rounds: int, report: Callable[[float], None]
-) -> tuple[Layer, ...]:
-    """The layers at the clip's size. `sources` holds the clip's frame for each frame of the stack's footage."""
-    wanted = [background_views(stack, views // 2 + 1), *(sprite_views(stack, k, views)[0] for k in stack.sprites)]
-    frames = np.unique(np.concatenate([*wanted, [layer.key for layer in stack.layers]]))
-    layers = tuple(_enlarged(layer, factor) for layer in stack.layers)
-    footage = _load(clip, clip.read(sources[frames].tolist()), stack.footage, frames, factor)
-    sharp = Stack(footage, tuple(_on_frames(layer, frames) for layer in layers))
-    sharp = solve_background(sharp, views // 2 + 1)
-    for turn in range(rounds):
-        for index in sharp.sprites:
-            report(0.7 * (turn + index / len(layers)) / rounds)
-            layer = sharp.layers[index]
-            if turn:
-                sharp = polish(sharp.put(index, layer.with_art(layer.art.trimmed(4))), index, Precision(probes=3000))
-            sharp = solve_sprite(sharp, index, views if turn else 1, 0.05)
-    sharp = solve_background(sharp, views // 2 + 1)
-    layers = tuple(layer.with_art(solved.art) for layer, solved in zip(layers, sharp.layers, strict=True))
-    del sharp, footage
-    return _polish_all(layers, clip, stack.footage, sources, factor, lambda done: report(0.7 + 0.3 * done))
+@dataclass(frozen=True)
+class Original:
+    """The clip's own frames behind some working footage."""
+
+    clip: Clip
+    small: Footage
+    factor: int
+    sources: np.ndarray
+    """The clip's frame for each frame of `small`."""
+
+    def read(self, frames: np.ndarray, batch: int) -> Iterator[tuple[np.ndarray, Footage]]:
+        stream = self.clip.read(self.sources[frames].tolist())
+        # Shrinking averaged some of the codec's noise away.
+        noise = self.small.noise if self.small.noise <= 1 / 255 else min(self.small.noise * self.factor**0.5, NOISIEST)
+        for first in range(0, len(frames), batch):
+            chosen = frames[first : first + batch]
+            pixels = np.empty((len(chosen), self.clip.height, self.clip.width, 4), np.uint8)
+            for slot in pixels:
+                padded(next(stream), slot)
+            yield chosen, Footage(pixels, self.small.durations[chosen], noise, self.small.device)
+
+
+def enlarge(stack: Stack, original: Original, effort: Effort, report: Callable[[float], None]) -> list[Layer]:
+    """The layers at the clip's size."""
+    layers = [_enlarged(layer, original.factor) for layer in stack.layers]
+    frames = views_of_all(stack, effort.detail_views)
+    arts = _sharpen(layers, *next(original.read(frames, len(frames))), effort, lambda done: report(0.7 * done))
+    layers = [layer.with_art(art) for layer, art in zip(layers, arts, strict=True)]
+    return _fit_every_frame(layers, original, effort, lambda done: report(0.7 + 0.3 * done))
 
 
 def _enlarged(layer: Layer, factor: int) -> Layer:
-    art = layer.art
+    art, looks = layer.art, layer.looks
     texture = functional.interpolate(art.texture[None], scale_factor=factor, mode="bilinear")[0]
     doubt = (
         None
@@ -53,44 +65,61 @@ def _enlarged(layer: Layer, factor: int) -> Layer:
     )
     poses = layer.poses.copy()
     poses[:, X : Y + 1] *= factor
-    return replace(
-        layer, art=Art(texture, (art.anchor[0] * factor, art.anchor[1] * factor), art.opaque, doubt), poses=poses
-    )
+    art = Art(texture, (art.anchor[0] * factor, art.anchor[1] * factor), art.opaque, doubt)
+    return replace(layer, art=art, poses=poses, looks=looks and replace(looks, texel=factor))
 
 
-def _on_frames(layer: Layer, frames: np.ndarray) -> Layer:
-    return replace(layer, poses=layer.poses[frames], key=int(np.abs(frames - layer.key).argmin()))
+def _sharpen(
+    layers: list[Layer], frames: np.ndarray, footage: Footage, effort: Effort, report: Callable[[float], None]
+) -> list[Art]:
+    stack = Stack(footage, tuple(layer.on_frames(frames) for layer in layers))
+    background_views = effort.detail_views // 2 + 1
+    stack = solve_background(stack, background_views)
+    for turn in range(effort.detail_rounds):
+        if turn and stack.layers[0].moves:
+            stack = solve_background(polish(stack, 0, Precision(probes=6000)), background_views)
+        for index in stack.sprites:
+            report((turn + index / len(layers)) / effort.detail_rounds)
+            layer = stack.layers[index]
+            if turn:
+                stack = polish(stack.put(index, layer.with_art(layer.art.trimmed(4))), index, Precision(probes=3000))
+            stack = solve_sprite(stack, index, effort.detail_views if turn else 1, 0.05)
+    if effort.detail_rounds > 1:
+        stack = solve_background(stack, background_views)
+    return [layer.art for layer in stack.layers]
 
 
-def _load(clip: Clip, stream: Iterator[np.ndarray], small: Footage, frames: np.ndarray, factor: int) -> Footage:
-    pixels = np.empty((len(frames), clip.height, clip.width, 4), np.uint8)
-    for slot in pixels:
-        cv2.cvtColor(next(stream), cv2.COLOR_RGB2RGBA, slot)
-    # Shrinking averaged some of the codec's noise away.
-    noise = small.noise if small.noise <= 1 / 255 else min(small.noise * factor**0.5, 6 / 255)
-    return Footage(pixels, small.durations[frames], noise, small.device)
-
-
-def _polish_all(
-    layers: tuple[Layer, ...],
-    clip: Clip,
-    small: Footage,
-    sources: np.ndarray,
-    factor: int,
-    report: Callable[[float], None],
-) -> tuple[Layer, ...]:
+def _fit_every_frame(
+    layers: list[Layer], original: Original, effort: Effort, report: Callable[[float], None]
+) -> list[Layer]:
+    """Stream the frames on which anything moves or changes its look, and fit the poses and looks to each."""
     rests = [layer.poses[layer.key] for layer in layers]
     poses = [layer.poses.copy() for layer in layers]
-    restless = [layer.present & (layer.poses != rest).any(1) for layer, rest in zip(layers, rests, strict=True)]
-    frames = np.flatnonzero(np.any(restless, 0))
-    stream = clip.read(sources[frames].tolist())
-    size = max(BATCH_BYTES // (4 * clip.width * clip.height), 1)
-    for first in range(0, len(frames), size):
-        report(first / len(frames))
-        batch = frames[first : first + size]
-        stack = Stack(_load(clip, stream, small, batch, factor), tuple(_on_frames(layer, batch) for layer in layers))
+    looks: list[list[Looks]] = [[] for _ in layers]
+    moving = [
+        layer.present & (layer.poses != rest).any(1) & effort.detail_motion
+        for layer, rest in zip(layers, rests, strict=True)
+    ]
+    frames = np.flatnonzero(np.any(moving + [layer.changing for layer in layers], 0))
+    for batch, footage in original.read(
+        frames, max(BATCH_BYTES // (4 * original.clip.width * original.clip.height), 1)
+    ):
+        report(float(np.searchsorted(frames, batch[0]) / len(frames)))
+        stack = Stack(footage, tuple(layer.on_frames(batch) for layer in layers))
         for index, rest in enumerate(rests):
-            if restless[index][batch].any():
+            if moving[index][batch].any():
                 stack = polish(stack, index, Precision(probes=2500, iterations=6), rest)
                 poses[index][batch] = stack.layers[index].poses
-    return tuple(layer.with_poses(polished) for layer, polished in zip(layers, poses, strict=True))
+        for index, layer in enumerate(stack.layers):
+            if layer.looks is not None and layer.changing.any():
+                stack = paint_looks(stack, index, layer.changing, layer.looks.free)
+                looks[index] += filter(None, [stack.layers[index].looks])
+    return [
+        replace(
+            layer,
+            poses=fitted,
+            looks=layer.looks
+            and replace(parts[0], textures=torch.cat([part.textures for part in parts]), index=layer.looks.index),
+        )
+        for layer, fitted, parts in zip(layers, poses, looks, strict=True)
+    ]

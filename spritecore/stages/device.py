@@ -1,9 +1,14 @@
 """Which device the solver runs on."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import torch
 
 from spritecore.model.errors import SpriteError
-from spritecore.model.settings import Device
+from spritecore.model.settings import Device, Progress
+
+Result = TypeVar("Result")
 
 
 def choose_device(wanted: Device) -> torch.device:
@@ -13,6 +18,22 @@ def choose_device(wanted: Device) -> torch.device:
     if not available[wanted]:
         raise SpriteError(f"This machine, or its build of torch, has no {wanted} device. Use --device auto or cpu.")
     return torch.device(wanted)
+
+
+def on_best_device(
+    wanted: Device, progress: Progress, work: Callable[[torch.device], Result]
+) -> tuple[Result, list[str]]:
+    """The work's result, and a note if a GPU failed and the CPU had to do it."""
+    device, notes = choose_device(wanted), []
+    if device.type != "cpu":
+        progress.device(device.type)
+        try:
+            return work(device), []
+        except RuntimeError as error:  # Torch reports full memory, an old card and a missing kernel in this way.
+            cause = "ran out of memory" if "out of memory" in str(error) else f"failed ({str(error).splitlines()[0]})"
+            notes.append(f"The GPU {cause}, so the job ran on the CPU.")
+    progress.device("cpu")
+    return work(torch.device("cpu")), notes
 
 
 def batches(count: int, pixels_each: int, device: torch.device) -> list[slice]:

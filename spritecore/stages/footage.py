@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spritecore.model.clip import spread
+
 
 def shrink(frame: np.ndarray, factor: int) -> np.ndarray:
     """The mean of each factor x factor block. The last blocks are completed from the edge, so the grids stay aligned."""
@@ -22,6 +24,15 @@ def shrink(frame: np.ndarray, factor: int) -> np.ndarray:
         frame = cv2.resize(frame, (frame.shape[1] // step, frame.shape[0] // step), interpolation=cv2.INTER_AREA)
         factor //= step
     return frame
+
+
+def padded(frame: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """An RGB frame with the fourth byte that `Footage` needs."""
+    return cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA, out)
+
+
+def spread_out(count: int, most: int) -> np.ndarray:
+    return np.array(spread(count, most) if count else [], int)
 
 
 def to_image(planes: Tensor) -> np.ndarray:
@@ -68,6 +79,7 @@ class Footage:
             shrunk = self.frames if step == 1 else np.stack([shrink(frame, step) for frame in self.frames])
             self._words[step] = torch.as_tensor(shrunk.view(np.int32).reshape(-1), device=self.device)
         width, height = self.size_at(step)
+        points = points[:1] if points.stride(0) == 0 else points
         cells = (points if step == 1 else points / step).int()
         first = torch.as_tensor(frames * (width * height), device=self.device)[:, None]
         words = self._words[step].index_select(0, (cells[:, 1] * width + cells[:, 0] + first).flatten())

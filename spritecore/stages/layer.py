@@ -43,6 +43,14 @@ def transform(matrices: np.ndarray, points: Tensor) -> Tensor:
     return torch.addcmul(rows[..., 2:], rows[..., :1], points[:, :1]).addcmul_(rows[..., 1:2], points[:, 1:])
 
 
+def _read(images: Tensor, origin: np.ndarray, offsets: Tensor, padding: str) -> Tensor:
+    """(n, c, p) from (n, c, h, w), at (n, 2, p) offsets from an origin that is given from the images' centre."""
+    size = np.array(images.shape[:1:-1])
+    gain, shift = offsets.new_tensor(np.array([2 / size, 2 * origin / size])[..., None])
+    grid = torch.addcmul(shift, offsets, gain).transpose(1, 2)[:, None]
+    return functional.grid_sample(images, grid, "bilinear", padding, False)[:, :, 0]
+
+
 @dataclass(frozen=True, eq=False)
 class Art:
     texture: Tensor
@@ -108,13 +116,9 @@ class Art:
 
     def _sample_level(self, level: int, offsets: Tensor, slopes: bool) -> Tensor:
         across, down = BLURS[list(divmod(level, len(BLURS)))].tolist()
-        planes = self._filter(across, down, slopes)
-        size = np.array(planes.shape[:0:-1])
+        planes = self._filter(across, down, slopes).expand(len(offsets), -1, -1, -1)
         centre = np.array(self.anchor) - np.array(self.size) / 2
-        gain, shift = offsets.new_tensor(np.array([2 / size, 2 * centre / size])[..., None])
-        grid = torch.addcmul(shift, offsets, gain).transpose(1, 2)[:, None]
-        padding = "border" if self.opaque else "zeros"
-        return functional.grid_sample(planes.expand(len(grid), -1, -1, -1), grid, "bilinear", padding, False)[:, :, 0]
+        return _read(planes, centre, offsets, "border" if self.opaque else "zeros")
 
     def _filter(self, across: int, down: int, slopes: bool) -> Tensor:
         """The texture under a box filter, grown evenly so that its centre stays where it is."""
@@ -170,6 +174,25 @@ class Art:
 
 
 @dataclass(frozen=True, eq=False)
+class Looks:
+    """A flexible sprite's textures for the frames that its art does not explain."""
+
+    textures: Tensor
+    """(m, 4, h, w) uint8, premultiplied."""
+    anchor: tuple[float, float]
+    index: np.ndarray
+    """(frames,) which one each frame shows; -1 for the art."""
+    free: bool = False
+    """Whether they may have any shape. If not, they stay within the art's alpha."""
+    texel: int = 1
+    """The width of their texels in the art's."""
+
+    def sample(self, frames: np.ndarray, offsets: Tensor) -> Tensor:
+        chosen = self.textures[torch.as_tensor(self.index[frames], device=offsets.device)] / 255
+        return _read(chosen, np.array(self.anchor) - np.array(chosen.shape[:1:-1]) / 2, offsets / self.texel, "zeros")
+
+
+@dataclass(frozen=True, eq=False)
 class Layer:
     art: Art
     poses: np.ndarray
@@ -177,12 +200,25 @@ class Layer:
     key: int = 0
     """The frame on which the texture lies on the pixel grid, unscaled and at full opacity."""
     hint: int | None = None
-    """Which of the user's hints it came from."""
+    """Which of the user's sprites it is."""
+    pins: tuple[int, ...] = ()
+    """Frames on which further boxes of the user's have placed it."""
+    looks: Looks | None = None
+    confidence: float = 1.0
+    doubtful: np.ndarray | None = None
+    """(frames,) where it fits badly."""
+    visible: np.ndarray | None = None
+    """(frames,) the share of it that is on the frame and not covered."""
 
     @cached_property
     def lookups(self) -> np.ndarray:
         """(frames, 2, 3) from frame pixels to offsets from the anchor."""
         return inverse_of(matrices_of(self.poses))
+
+    @cached_property
+    def matrices(self) -> np.ndarray:
+        """(frames, 2, 3) from texels to frame pixels."""
+        return matrices_of(self.poses, self.art.anchor)
 
     @cached_property
     def reach(self) -> np.ndarray:
@@ -192,6 +228,15 @@ class Layer:
     def present(self) -> np.ndarray:
         return self.poses[:, OPACITY] > 0
 
+    @property
+    def changing(self) -> np.ndarray:
+        """(frames,) where it shows one of its looks, and not its art."""
+        return np.zeros(len(self.poses), bool) if self.looks is None else self.looks.index >= 0
+
+    @property
+    def moves(self) -> bool:
+        return bool(np.ptp(self.poses[:, :OPACITY], axis=0).any())
+
     def meets(self, frames: np.ndarray, reach: np.ndarray, margin: float = 1) -> np.ndarray:
         """(n,) whether on each frame it is drawn inside the (n, 4) rectangle."""
         own = self.reach[frames]
@@ -200,9 +245,17 @@ class Layer:
 
     def draw(self, frames: np.ndarray, points: Tensor, step: int = 1) -> Tensor:
         """(n, 4, p) premultiplied colour, opacity included, at (n, 2, p) points of these frames."""
-        poses = self.poses[frames]
-        drawn = self.art.sample(poses, transform(self.lookups[frames], points), step)
+        poses, changing = self.poses[frames], np.flatnonzero(self.changing[frames])
         opacity = poses[:, OPACITY]
+        unmoved = points.stride(0) == 0 and (poses[:, :OPACITY] == poses[0, :OPACITY]).all()
+        if unmoved and len(frames) > 1 and not len(changing):
+            drawn = self.art.sample(poses[:1], transform(self.lookups[frames[:1]], points[:1]), step)
+            return drawn * drawn.new_tensor(opacity)[:, None, None]
+        offsets = transform(self.lookups[frames], points)
+        drawn = self.art.sample(poses, offsets, step)
+        if self.looks is not None and len(changing):
+            rows = torch.as_tensor(changing, device=points.device)
+            drawn.index_copy_(0, rows, self.looks.sample(frames[changing], offsets.index_select(0, rows)))
         return drawn if (opacity == 1).all() else drawn.mul_(drawn.new_tensor(opacity)[:, None, None])
 
     def with_art(self, art: Art) -> "Layer":
@@ -210,3 +263,15 @@ class Layer:
 
     def with_poses(self, poses: np.ndarray) -> "Layer":
         return replace(self, poses=poses)
+
+    def on_frames(self, frames: np.ndarray) -> "Layer":
+        """The layer in footage that consists of these frames."""
+        return replace(
+            self,
+            poses=self.poses[frames],
+            key=int(np.abs(frames - self.key).argmin()),
+            pins=tuple(np.flatnonzero(np.isin(frames, self.pins)).tolist()),
+            looks=self.looks and replace(self.looks, index=self.looks.index[frames]),
+            doubtful=None if self.doubtful is None else self.doubtful[frames],
+            visible=None if self.visible is None else self.visible[frames],
+        )

@@ -110,3 +110,15 @@ def filled(rectangle: Rectangle, size: tuple[int, int]) -> np.ndarray:
     mask = np.zeros(size[::-1], bool)
     mask[within(rectangle)] = True
     return mask
+
+
+def rim(size: tuple[int, int], width: int) -> np.ndarray:
+    """A (height, width) mask of the border."""
+    return ~filled((width, width, size[0] - width, size[1] - width), size)
+
+
+def warp(image: np.ndarray, lookup: np.ndarray, size: tuple[int, int], extend: bool = False) -> np.ndarray:
+    """A picture of `size`, read through a 2x3 matrix from its pixels to the image's. Outside is 0, or the edge."""
+    matrix = np.c_[lookup[:, :2], lookup @ (0.5, 0.5, 1) - 0.5]  # OpenCV's pixel centres are whole numbers.
+    border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT
+    return cv2.warpAffine(image, matrix, size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR, borderMode=border)

@@ -40,25 +40,24 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
     """How much less error there is with `back` behind `front` than the other way. None if they never overlap."""
     first, second = stack.layers[back], stack.layers[front]
     every = np.arange(len(stack.footage))
-    together = first.present & second.meets(every, first.reach, 0)
-    if not together.any():
-        return None
+    together = first.present & second.meets(every, first.reach, 0) & ~first.changing & ~second.changing
     shared = np.c_[np.maximum(first.reach, second.reach)[:, :2], np.minimum(first.reach, second.reach)[:, 2:]]
     features = np.c_[first.reach, second.reach, FULL_FADE * np.c_[first.poses[:, OPACITY], second.poses[:, OPACITY]]]
     overlap = together * (shared[:, 2:] - shared[:, :2]).prod(1) * first.poses[:, OPACITY] * second.poses[:, OPACITY]
+    if overlap.max() <= 0:
+        return None
     frames, _ = most_varied(
         features, np.sqrt(overlap / overlap.max()), stack.footage.durations, int(overlap.argmax()), VIEWS
     )
     corners, size = stack.windows(shared[frames])
     points = grid(corners, size, stack.footage.device)
-    if float((first.draw(frames, points)[:, 3] * second.draw(frames, points)[:, 3]).sum()) < 1 and not _abut(
-        stack, back, front, frames, points
-    ):
+    # Blurred, because the one behind may so far end exactly where the other begins.
+    if float((first.draw(frames, points, 3)[:, 3] * second.draw(frames, points, 3)[:, 3]).sum()) < 1:
         return None
     # Frames on which each is seen without the other keep the refitted textures honest.
     views = []
     for layer in (first, second):
-        alone = np.flatnonzero(layer.present & (overlap < 0.3 * overlap.max()))
+        alone = np.flatnonzero(layer.present & ~layer.changing & (overlap < 0.3 * overlap.max()))
         clearest = alone[
             np.argsort(
                 -layer.poses[alone, OPACITY] * np.abs(layer.poses[alone, 3] * layer.poses[alone, 4]).clip(0, 1),
@@ -75,12 +74,3 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
         costs.append(trial.cost(frames, shared[frames]).sum())
     margin = costs[1] - costs[0]
     return float(margin) if abs(margin) > CLEAR_MARGIN * min(costs) + 0.3 else 0.0
-
-
-def _abut(stack: Stack, back: int, front: int, frames: np.ndarray, points) -> bool:
-    return (
-        float(
-            (stack.layers[back].draw(frames, points, 3)[:, 3] * stack.layers[front].draw(frames, points, 3)[:, 3]).sum()
-        )
-        > 1
-    )

@@ -7,41 +7,55 @@ holds the background runs on smoothly. So the plate takes each differing patch f
 import cv2
 import numpy as np
 
-from spritecore.stages.inpaint import smooth_surface
-from spritecore.stages.masks import close, dilate, largest_channel, pieces, totals
+from spritecore.stages.camera import canvas_of, find_camera
+from spritecore.stages.footage import Footage, spread_out, to_planes
+from spritecore.stages.inpaint import smooth_surface, spread
+from spritecore.stages.layer import Art, Layer, inverse_of, matrices_of, pose_at
+from spritecore.stages.masks import close, dilate, largest_channel, length, pieces, slope, totals, warp
 
 MOST_FRAMES = 28
+IMPRINT_SHIFT = 3
+RESAMPLING = 0.3
+"""Two views of a moving background differ by up to this share of the contrast round each pixel."""
 
 
-def spread_out(count: int, most: int = MOST_FRAMES) -> np.ndarray:
-    """At most this many indices, evenly spaced, with the first and the last."""
-    return np.unique(np.linspace(0, count - 1, most).round().astype(int))
-
-
-def find_plate(frames: np.ndarray, noise: float, shown: np.ndarray | None = None) -> np.ndarray:
-    """(h, w, 3) float32, from (n, h, w, 4) uint8 frames that are aligned with each other where (n, h, w) `shown`."""
-    if shown is None:
-        plate = frames[0].copy()
+def bare_background(footage: Footage) -> Layer:
+    sampled = spread_out(len(footage), MOST_FRAMES)
+    frames, camera = footage.frames[sampled], find_camera(footage)
+    if camera is None:
+        size, key = footage.size, 0
+        poses = np.tile(pose_at(size[0] / 2, size[1] / 2), (len(footage), 1))
+        plate = _prefer_smooth(_peeled(frames[0].copy(), frames, footage.noise), frames, footage.noise)
     else:
-        plate = np.take_along_axis(frames, shown.argmax(0)[None, ..., None], 0)[0]
+        poses, size, key = canvas_of(camera, footage.size)
+        plate = _mosaic(frames, matrices_of(poses[sampled], (size[0] / 2, size[1] / 2)), size, footage.noise)
+    texture = to_planes(np.dstack([plate, np.ones(plate.shape[:2])]), footage.device)
+    return Layer(Art(texture, (size[0] / 2, size[1] / 2), opaque=True), poses, key)
+
+
+def _mosaic(frames: np.ndarray, lookups: np.ndarray, size: tuple[int, int], noise: float) -> np.ndarray:
+    aligned = np.stack([warp(frame, lookup, size) for frame, lookup in zip(frames, lookups, strict=True)])
+    shown = aligned[..., 3] == 255
+    plate = np.take_along_axis(aligned, shown.argmax(0)[None, ..., None], 0)[0]
+    return spread(_peeled(plate, aligned, noise, shown), shown.any(0))
+
+
+def _peeled(plate: np.ndarray, frames: np.ndarray, noise: float, shown: np.ndarray | None = None) -> np.ndarray:
+    """(h, w, 3) float32, from (n, h, w, 4) uint8 frames. Those of a moving camera count only where `shown`."""
     # Sprites are most often away at the two ends of a clip.
-    order = sorted(range(len(frames)), key=lambda index: min(index, len(frames) - 1 - index))
-    for _ in range(2):
-        for index in order:
-            peel(
-                plate,
-                frames[index] if shown is None else np.where(shown[index, ..., None], frames[index], plate),
-                noise,
-            )
-    return _prefer_smooth(plate[..., :3] / np.float32(255), frames, noise)
+    for index in sorted(range(len(frames)), key=lambda index: min(index, len(frames) - 1 - index)) * 2:
+        if shown is None:
+            _peel(plate, frames[index], noise, 0)
+        else:
+            frame = np.where(shown[index, ..., None], frames[index], plate)
+            _peel(plate, frame, noise, RESAMPLING * np.minimum(slope(plate), slope(frame)))
+    return plate[..., :3] / np.float32(255)
 
 
-def peel(plate: np.ndarray, frame: np.ndarray, noise: float, allowed: np.ndarray | None = None) -> None:
-    """Copy into the uint8 plate the patches of the frame that show less artwork, within the `allowed` mask."""
+def _peel(plate: np.ndarray, frame: np.ndarray, noise: float, slack: np.ndarray | float) -> None:
+    """Copy into the uint8 plate the patches of the frame that show less artwork."""
     change = largest_channel(cv2.absdiff(plate, frame))
-    differs = change > 255 * 1.5 * noise
-    if allowed is not None:
-        differs &= allowed
+    differs = change > 255 * 1.5 * noise + slack
     if not differs.any():
         return
     labels, count = pieces(dilate(close(differs, 1), 1))
@@ -58,7 +72,7 @@ def peel(plate: np.ndarray, frame: np.ndarray, noise: float, allowed: np.ndarray
         evidence[there] += vote
     better = totals(labels, count, evidence) > 0
     better[0] = False
-    cv2.copyTo(frame, (better[labels] if allowed is None else better[labels] & allowed).view(np.uint8), plate)
+    cv2.copyTo(frame, better[labels].view(np.uint8), plate)
 
 
 def _prefer_smooth(plate: np.ndarray, frames: np.ndarray, noise: float) -> np.ndarray:
@@ -71,3 +85,22 @@ def _prefer_smooth(plate: np.ndarray, frames: np.ndarray, noise: float) -> np.nd
     nearest = np.min([largest_channel(cv2.absdiff(frame, levels)) for frame in frames], 0)
     wrong = largest_channel(np.abs(plate - surface)) > tolerance
     return np.where((wrong & (nearest < 255 * tolerance))[..., None], surface, plate)
+
+
+def imprint(background: Layer, layer: Layer) -> bool:
+    """Whether the background has an edge along the sprite's outline, where that lies on its key frame."""
+    art = layer.art.trimmed(IMPRINT_SHIFT + 2)
+    there = inverse_of(background.matrices[layer.key, None])[0]
+    lookup = there @ np.vstack([matrices_of(layer.poses[layer.key, None], art.anchor)[0], (0, 0, 1)])
+    across, down = np.gradient(art.alpha)
+    slopes = np.gradient(warp(background.art.image[..., :3].copy(), lookup, art.size, extend=True), axis=(0, 1))
+    scores = [
+        length(
+            sum(
+                part * np.roll(normal, shift, (0, 1))[..., None]
+                for part, normal in zip(slopes, (across, down), strict=True)
+            )
+        ).sum()
+        for shift in np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)]) * IMPRINT_SHIFT
+    ]
+    return bool(scores[0] > 1.5 * np.mean(scores[1:]) + 0.005 * np.hypot(across, down).sum())

@@ -14,7 +14,7 @@ def rebase(stack: Stack, index: int) -> Stack:
     layer = stack.layers[index]
     frame = _best_frame(stack, layer)
     pose, key_pose = layer.poses[frame], layer.poses[layer.key]
-    if np.abs(pose - key_pose).max() > 0.02:
+    if np.abs(pose - key_pose).max() > 0.02 and layer.looks is None:
         layer = _moved_to(layer, frame)
     poses = layer.poses.copy()
     poses[:, OPACITY] = poses[:, OPACITY].clip(0, 1)

@@ -10,11 +10,13 @@ import torch
 
 from spritecore.model.boxes import Box
 from spritecore.model.clip import Clip
-from spritecore.stages.footage import Footage, shrink
+from spritecore.stages.footage import Footage, padded, shrink
 from spritecore.stages.masks import dilate, largest_channel
 
 THINNEST_BOX = 7
 """Working pixels across the thinnest box; any fewer and its sprite cannot be tracked."""
+MOST_BYTES = 1 << 30
+"""A long clip is worked on at a smaller size, so that its frames fit in this."""
 QUIET_LEVELS = 14
 """A pixel that changes by less than this over the clip shows noise, and not motion."""
 
@@ -27,6 +29,12 @@ class Scan:
     distinct: np.ndarray
     """(clip frames,) the frame of `footage` that stands for each."""
 
+    @property
+    def sources(self) -> np.ndarray:
+        """The clip's frame that each frame of `footage` is a copy of."""
+        durations = self.footage.durations
+        return np.cumsum(durations) - durations + durations // 2
+
 
 def scan(
     clip: Clip, boxes: Sequence[Box], working_pixels: int, device: torch.device, report: Callable[[float], None]
@@ -34,7 +42,7 @@ def scan(
     factor = _working_factor(clip, boxes, working_pixels)
     frames = np.empty((clip.frame_count, -(-clip.height // factor), -(-clip.width // factor), 4), np.uint8)
     for index, frame in enumerate(clip.read(range(clip.frame_count))):
-        cv2.cvtColor(shrink(frame, factor), cv2.COLOR_RGB2RGBA, frames[index])
+        padded(shrink(frame, factor), frames[index])
         report(index / clip.frame_count)
     noise = measure_noise(frames)
     starts = [0]
@@ -50,8 +58,9 @@ def scan(
 
 def _working_factor(clip: Clip, boxes: Sequence[Box], working_pixels: int) -> int:
     factor = math.ceil(math.sqrt(clip.width * clip.height / working_pixels))
+    least = math.ceil(math.sqrt(clip.width * clip.height * clip.frame_count * 4 / MOST_BYTES))
     thinnest = min((min(b.box[2] - b.box[0], b.box[3] - b.box[1]) for b in boxes), default=math.inf)
-    return int(max(min(factor, thinnest / THINNEST_BOX), math.ceil(factor / 2)))
+    return int(max(min(factor, thinnest / THINNEST_BOX), math.ceil(factor / 2), least))
 
 
 def _differ(first: np.ndarray, second: np.ndarray, noise: float) -> bool:

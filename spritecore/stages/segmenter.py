@@ -1,5 +1,6 @@
 """SAM 2.1, for sprites that neither motion nor colour can separate. It is loaded on first use, and only from disk."""
 
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 import torch
 
 from spritecore.model.errors import SpriteError
+from spritecore.model.settings import DEFAULT_SEGMENTER
+from spritecore.stages.footage import to_planes
 from spritecore.stages.masks import Rectangle
 
 FILES = ["config.json", "*.safetensors"]
@@ -39,6 +42,14 @@ def is_available(name: str) -> bool:
         return False
 
 
+def check_model(name: str | None) -> None:
+    """A job goes on without the default model, but not without one that the user asked for."""
+    if name not in (None, DEFAULT_SEGMENTER) and not is_available(str(name)):
+        raise SpriteError(
+            f"The model {name} is not on this machine. Name its folder, or run `spritecore fetch-model --segmenter {name}`."
+        )
+
+
 @cache
 def _load(name: str, device: torch.device) -> Any:
     from transformers import Sam2Config, Sam2Model
@@ -52,15 +63,25 @@ def _load(name: str, device: torch.device) -> Any:
     return Sam2Model.from_pretrained(name, config=config, local_files_only=True).to(device).eval()
 
 
-def segment(name: str, image: np.ndarray, box: Rectangle, device: torch.device) -> np.ndarray:
-    """(3, h, w) masks of what the box may hold, likeliest first, in a (h, w, 3) image of 0..1."""
-    height, width = image.shape[:2]
-    pixels = (cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC) - MEAN) / DEVIATION
-    prompt = torch.tensor([[np.float32(box) * SIDE / np.float32([width, height] * 2)]][0][0], device=device)
-    output = _load(name, device)(
-        pixel_values=torch.as_tensor(pixels, device=device).permute(2, 0, 1)[None],
-        input_boxes=prompt[None, None],
-        multimask_output=True,
-    )
-    logits = output.pred_masks[0, 0][output.iou_scores[0, 0].argsort(descending=True)].float().cpu().numpy()
-    return np.stack([cv2.resize(plane, (width, height), interpolation=cv2.INTER_LINEAR) > 0 for plane in logits])
+@dataclass
+class Segmenter:
+    name: str | None
+    device: torch.device
+    missed: bool = False
+    """Whether a sprite needed the model, and it was not there."""
+
+    def segment(self, image: np.ndarray, box: Rectangle) -> np.ndarray | None:
+        """(3, h, w) masks of what the box may hold in a (h, w, 3) image of 0..1, likeliest first; None with no model."""
+        if self.name is None or not is_available(self.name):
+            self.missed = True
+            return None
+        height, width = image.shape[:2]
+        pixels = (cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC) - MEAN) / DEVIATION
+        prompt = np.array([[box]], np.float32) * SIDE / np.array([width, height] * 2, np.float32)
+        output = _load(self.name, self.device)(
+            pixel_values=to_planes(pixels, self.device)[None],
+            input_boxes=torch.as_tensor(prompt, device=self.device),
+            multimask_output=True,
+        )
+        logits = output.pred_masks[0, 0][output.iou_scores[0, 0].argsort(descending=True)].float().cpu().numpy()
+        return np.stack([cv2.resize(plane, (width, height), interpolation=cv2.INTER_LINEAR) > 0 for plane in logits])

@@ -70,29 +70,48 @@ class Stack:
     def sprites(self) -> range:
         return range(1, len(self.layers))
 
-    def around(self, index: int, frames: np.ndarray, points: Tensor, reach: np.ndarray, step: int = 1) -> Surroundings:
-        """What surrounds one layer at (n, 2, p) pixel centres, which lie within the (n, 4) rectangles `reach`."""
+    def around(
+        self,
+        index: int,
+        frames: np.ndarray,
+        points: Tensor,
+        reach: np.ndarray,
+        step: int = 1,
+        size: tuple[int, int] | None = None,
+    ) -> Surroundings:
+        """What surrounds one layer at (n, 2, p) pixel centres, which lie within the (n, 4) rectangles `reach`.
+
+        If the points are the cells of those rectangles, `size` is their (columns, rows).
+        """
         residual = self.footage.read(frames, points, step)
         if index:
             behind = self.layers[0].draw(frames, points, step)
             behind[:, 3] = 0
-            _lay(behind, self.layers[1:index], frames, points, reach, step)
+            _lay(behind, self.layers[1:index], frames, points, reach, step, size)
         else:
             behind = points.new_zeros(len(frames), 4, points.shape[2])
-        front = points.new_zeros(behind.shape)
-        covered = _lay(front, self.layers[index + 1 :], frames, points, reach, step)
-        through = 1 - front[:, 3:]
-        if covered:
+        ahead = tuple(layer for layer in self.layers[index + 1 :] if layer.meets(frames, reach, step).any())
+        if ahead:
+            front = points.new_zeros(behind.shape)
+            _lay(front, ahead, frames, points, reach, step, size)
+            through = 1 - front[:, 3:]
             residual.sub_(front[:, :3]).addcmul_(through, behind[:, :3], value=-1)
         else:
+            through = torch.ones_like(behind[:, 3:])
             residual.sub_(behind[:, :3])
         return Surroundings(residual, behind[:, :3], through, 1 - behind[:, 3:])
 
+    def inside(
+        self, index: int, frames: np.ndarray, corners: np.ndarray, size: tuple[int, int], step: int = 1
+    ) -> tuple[Surroundings, Tensor]:
+        """What surrounds one layer in windows of (columns, rows) cells at (n, 2) corners; and the cells' centres."""
+        alike = (corners == corners[0]).all()
+        points = grid(corners[:1] if alike else corners, size, self.footage.device, step).expand(len(frames), -1, -1)
+        return self.around(index, frames, points, np.c_[corners, corners + np.array(size) * step], step, size), points
+
     def whole(self, index: int, frames: np.ndarray, step: int = 1) -> Surroundings:
         """What surrounds one layer, over whole frames."""
-        points = grid(np.zeros((1, 2)), self.footage.size_at(step), self.footage.device, step)
-        reach = np.tile([0, 0, *self.footage.size], (len(frames), 1))
-        return self.around(index, frames, points.expand(len(frames), -1, -1), reach, step)
+        return self.inside(index, frames, np.zeros((len(frames), 2)), self.footage.size_at(step), step)[0]
 
     def backdrop(self, frame: int) -> np.ndarray:
         """(height, width, 3) all the layers, drawn on one frame."""
@@ -120,26 +139,40 @@ class Stack:
         corners, size = self.windows(reach)
         result = np.zeros(len(frames))
         for batch in batches(len(frames), size[0] * size[1], self.footage.device):
-            points = grid(corners[batch], size, self.footage.device)
-            window = np.c_[corners[batch], corners[batch] + size]
-            residual = self.around(len(self.layers), frames[batch], points, window).residual
+            residual = self.inside(len(self.layers), frames[batch], corners[batch], size)[0].residual
             result[batch] = penalty(squared(residual), self.footage.noise).sum(1).cpu().numpy()
         return result
 
 
 def _lay(
-    canvas: Tensor, layers: tuple[Layer, ...], frames: np.ndarray, points: Tensor, reach: np.ndarray, step: int
-) -> bool:
-    """Composite layers over a (n, 4, p) canvas in place. Returns whether any of them touched it."""
-    touched = False
+    canvas: Tensor,
+    layers: tuple[Layer, ...],
+    frames: np.ndarray,
+    points: Tensor,
+    reach: np.ndarray,
+    step: int,
+    size: tuple[int, int] | None,
+) -> None:
+    """Composite layers over a (n, 4, p) canvas in place."""
     for layer in layers:
         meets = np.flatnonzero(layer.meets(frames, reach, step))
+        if not len(meets):
+            continue
+        part, spots = canvas, points
+        if size is not None:
+            cells = (layer.reach[frames[meets]] - np.tile(reach[meets, :2], 2)) / step
+            x0, y0 = (cells[:, :2].min(0) - 2).clip(min=0).astype(int).tolist()
+            x1, y1 = (cells[:, 2:].max(0) + 3).astype(int).tolist()
+            part, spots = (planes.unflatten(2, size[::-1])[..., y0:y1, x0:x1] for planes in (canvas, points))
+        shared = points.stride(0) == 0
         if len(meets) > 0.7 * len(frames):
-            drawn = layer.draw(frames, points, step)
-            canvas.addcmul_(canvas, drawn[:, 3:], value=-1).add_(drawn)
-        elif len(meets):
+            spots = spots[:1].flatten(2).expand(len(frames), -1, -1) if shared else spots.flatten(2)
+            drawn = layer.draw(frames, spots, step).view(part.shape)
+            part.addcmul_(part, drawn[:, 3:], value=-1).add_(drawn)
+        else:
             rows = torch.as_tensor(meets, device=points.device)
-            drawn = layer.draw(frames[meets], points.index_select(0, rows), step)
-            canvas.index_copy_(0, rows, drawn.addcmul(canvas.index_select(0, rows), 1 - drawn[:, 3:]))
-        touched |= len(meets) > 0
-    return touched
+            spots = (
+                spots[:1].flatten(2).expand(len(meets), -1, -1) if shared else spots.index_select(0, rows).flatten(2)
+            )
+            drawn = layer.draw(frames[meets], spots, step).view(-1, *part.shape[1:])
+            part.index_copy_(0, rows, drawn.addcmul(part.index_select(0, rows), 1 - drawn[:, 3:]))

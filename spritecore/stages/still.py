@@ -1,6 +1,6 @@
 """Cut a sprite out of one picture, for when it never leaves and so no frame shows what is behind it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 from spritecore.stages.cutout import Hint, belonging, new_layer
 from spritecore.stages.footage import to_planes
 from spritecore.stages.inpaint import inpaint, smooth_surface, spread
-from spritecore.stages.layer import Layer, matrices_of
+from spritecore.stages.layer import Layer
 from spritecore.stages.masks import (
     Rectangle,
     area,
@@ -23,17 +23,15 @@ from spritecore.stages.masks import (
     hull,
     length,
     pieces,
-    slope,
     totals,
     touching,
+    warp,
     within,
 )
 from spritecore.stages.matte import Sighting, guess_matte, paint
+from spritecore.stages.segmenter import Segmenter
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import background_art
-
-Segmenter = Callable[[np.ndarray, Rectangle], np.ndarray | None]
-"""From an image and a box to candidate masks, or None if there is no model."""
 
 
 def lift(
@@ -149,7 +147,7 @@ def _by_model(image: np.ndarray, hint: Hint, segmenter: Segmenter) -> np.ndarray
     view = grown(hint.box, max(x1 - x0, y1 - y0) // 2 + 4, size)
     box = x0 - view[0], y0 - view[1], x1 - view[0], y1 - view[1]
     picture = np.ascontiguousarray(image[within(view)])
-    masks = segmenter(picture, box)
+    masks = segmenter.segment(picture, box)
     if masks is None:
         masks = _grab(picture, box)[None]
     boxed = filled(box, picture.shape[1::-1])
@@ -183,11 +181,8 @@ def _erase(
         if not layer.present[frame]:
             continue
         art = layer.art
-        matrix = matrices_of(layer.poses[frame, None], art.anchor)[0]
-        matrix[:, 2] += matrix[:, :2].sum(1) / 2 - 0.5
         masked, picture, backdrop, unsure = (
-            cv2.warpAffine(plane, matrix, art.size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
-            for plane in (mask.astype(np.float32), image, behind, doubt)
+            warp(plane, layer.matrices[frame], art.size) for plane in (mask.astype(np.float32), image, behind, doubt)
         )
         colour, alpha = art.image[..., :3], art.image[..., 3:]
         holds = (masked > 0.3) & (alpha[..., 0] > 0)

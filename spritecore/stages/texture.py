@@ -8,11 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from spritecore.stages.cutout import MARGIN
 from spritecore.stages.device import batches
 from spritecore.stages.footage import to_image, to_planes
 from spritecore.stages.inpaint import inpaint, spread
 from spritecore.stages.layer import OPACITY, SCALE_X, SCALE_Y, Art, Layer, inverse_of, matrices_of, transform
-from spritecore.stages.masks import blur, dilate, erode, slope
+from spritecore.stages.masks import blur, dilate, erode, slope, warp
 from spritecore.stages.matte import LOSSY, Sighting, guess_matte, paint
 from spritecore.stages.stack import Stack, grid, squared
 from spritecore.stages.views import background_views, sprite_views
@@ -41,8 +42,7 @@ def pull_back(stack: Stack, index: int, frames: np.ndarray) -> Iterator[View]:
     for rows in batches(len(frames), art.size[0] * art.size[1], device):
         chosen = frames[rows]
         corners, size = stack.windows(reach[rows])
-        points = grid(corners, size, device)
-        around = stack.around(index, chosen, points, np.c_[corners, corners + size])
+        around, points = stack.inside(index, chosen, corners, size)
         drawn = layer.draw(chosen, points)
         error = around.residual.addcmul_(
             drawn[:, :3].addcmul_(drawn[:, 3:], around.behind, value=-1), around.through, value=-1
@@ -132,6 +132,13 @@ def gather(stack: Stack, index: int, frames: np.ndarray, weights: np.ndarray, ou
     return Evidence(to_image(look), to_image(behind), *rest)
 
 
+def repaint_sprite(stack: Stack, index: int, views: int, outlier: float = 0.2) -> Stack:
+    """Solve a texture with room to grow."""
+    layer = stack.layers[index]
+    roomy = layer.art.trimmed(MARGIN + int(0.1 * layer.art.radius))
+    return solve_sprite(stack.put(index, layer.with_art(roomy)), index, views, outlier)
+
+
 def solve_sprite(stack: Stack, index: int, views: int, outlier: float = 0.2) -> Stack:
     """`outlier` is the colour error beyond which a frame's say stops growing: large to learn, small to sharpen."""
     layer, noise = stack.layers[index], stack.footage.noise
@@ -182,18 +189,12 @@ def _backdrop_doubt(stack: Stack, layer: Layer, frames: np.ndarray) -> np.ndarra
     doubt = background.art.doubt
     if doubt is None or not doubt.any():
         return np.zeros(layer.art.size[::-1], np.float32)
-    import cv2
-
     least = np.full(layer.art.size[::-1], np.inf, np.float32)
     frames = frames[layer.poses[frames, OPACITY] > 0.5]
     there = inverse_of(matrices_of(background.poses[frames], background.art.anchor))
     for back, own in zip(there, matrices_of(layer.poses[frames], layer.art.anchor), strict=True):
-        matrix = back @ np.vstack([own, (0, 0, 1)])
-        matrix[:, 2] += matrix[:, :2].sum(1) / 2 - 0.5
-        least = np.minimum(
-            least, cv2.warpAffine(doubt, matrix, layer.art.size, flags=cv2.WARP_INVERSE_MAP, borderValue=1.0)
-        )
-    return np.where(least < 1, least, 0)
+        least = np.minimum(least, 1 + warp(doubt - 1, back @ np.vstack([own, (0, 0, 1)]), layer.art.size))
+    return np.where(least < 0.5, least.clip(min=0), 0)
 
 
 def _weigh(evidence: Evidence, prior: np.ndarray, noise: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from spritecore.stages.align import GAIN, HIT, MISFIT, VISIBLE, Precision, judge, legal, refine
 from spritecore.stages.layer import OPACITY, ROTATION, SCALE_X, SCALE_Y, Layer, X, Y
+from spritecore.stages.masks import Rectangle
 from spritecore.stages.search import best_shifts, sweeps
 from spritecore.stages.stack import Stack
 
@@ -36,8 +37,8 @@ class Tracker:
         self.tries = np.zeros(len(self.poses), int)
         present = np.flatnonzero(self.layer.present)
         self.verdicts[present] = judge(stack, index, present, self.poses[present], self.fine)[1]
-        self.pinned = np.zeros(len(self.poses), bool)
-        self.pinned[self.layer.key] = True
+        self.pinned = self.layer.changing
+        self.pinned[[self.layer.key, *self.layer.pins]] = True
 
     @property
     def trusted(self) -> np.ndarray:
@@ -90,6 +91,26 @@ class Tracker:
             rest = np.tile(self.rest, (len(frames), 1))
             self._attempt(frames, self._search(frames, rest, rest), rest, np.full(len(frames), np.inf), 2)
 
+    def place(self, frame: int, box: Rectangle) -> bool:
+        """Put the sprite where a box says that it is. Returns whether it matches anything there."""
+        low, high = np.array(box[:2]), np.array(box[2:])
+        shapes = np.concatenate([self.rest[None], sweeps(self.rest[None])[0]])
+        fitted = shapes.copy()
+        extents = np.diff(self.layer.art.reach(shapes).reshape(-1, 2, 2), axis=1)[:, 0]
+        fitted[:, SCALE_X : SCALE_Y + 1] *= np.sqrt(((high - low) / extents).prod(1))[:, None]
+        guesses = []
+        # A box round a sprite that is half off the frame, or half hidden, shares only one of its corners.
+        for poses, corner in [(fitted, (0.5, 0.5)), *((shapes[:1], corner) for corner in np.ndindex(2, 2))]:
+            reach = self.layer.art.reach(poses)
+            own = reach[:, :2] + (reach[:, 2:] - reach[:, :2]) * corner
+            guesses.append(poses + np.pad(low + (high - low) * corner - own, ((0, 0), (0, 5))))
+        before = self.poses[frame].copy(), self.verdicts[frame].copy()
+        self.verdicts[frame] = 0, 0, 1, 0
+        found = len(self._attempt(np.array([frame]), np.concatenate(guesses)[None], None, np.ones(1), 8)) > 0
+        if not found:
+            self.poses[frame], self.verdicts[frame] = before
+        return found
+
     def _predict(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n, 5, 7) guesses: at constant speed, unmoved, accelerating, and from the far side; and the (n,) gaps."""
         strong = np.flatnonzero(self.trusted)
@@ -125,7 +146,7 @@ class Tracker:
         return np.concatenate([best_shifts(self.stack, self.index, frames, shape, step), sweeps(unmoved)], 1)
 
     def _attempt(
-        self, frames: np.ndarray, guesses: np.ndarray, expected: np.ndarray, distance: np.ndarray, finalists: int
+        self, frames: np.ndarray, guesses: np.ndarray, expected: np.ndarray | None, distance: np.ndarray, finalists: int
     ) -> np.ndarray:
         """Refine the likeliest of (n, m, 7) guesses. Returns the frames that changed for the better."""
         count = guesses.shape[1]
@@ -143,7 +164,8 @@ class Tracker:
             poses, _ = refine(self.stack, self.index, frames[rows], poses, replace(self.coarse, step=2, iterations=3))
         poses, verdicts = refine(self.stack, self.index, frames[rows], poses, self.fine, self.rest)
         # The further a match is from where the sprite was heading, the more exact it has to be.
-        surprise = np.minimum(self._gap(poses, expected[rows]) / (0.25 * max(self.stack.footage.size)), 1)
+        gap = 0 if expected is None else self._gap(poses, expected[rows])
+        surprise = np.minimum(gap / (0.25 * max(self.stack.footage.size)), 1)
         surprise = np.maximum(surprise, np.minimum((distance[rows] - 1) / 6, 1))
         convincing = (verdicts[:, HIT] > 0.3 + 0.25 * surprise) & (verdicts[:, MISFIT] < 0.9 - 0.4 * surprise)
         return self._offer(frames[rows], poses, verdicts, convincing)
@@ -185,7 +207,7 @@ def polish(stack: Stack, index: int, precision: Precision, rest: np.ndarray | No
     fixed = rest is None
     rest = layer.poses[layer.key] if rest is None else rest
     poses = layer.poses.copy()
-    frames = np.flatnonzero(layer.present)
+    frames = np.flatnonzero(layer.present & ~layer.changing)
     verdicts = judge(stack, index, frames, poses[frames], precision)[1]
     resting = (poses[frames] == rest).all(1)
     floor = np.percentile(verdicts[resting, MISFIT], 20) if resting.any() else 0
@@ -193,6 +215,8 @@ def polish(stack: Stack, index: int, precision: Precision, rest: np.ndarray | No
     frames = frames[loose]
     poses[frames], verdicts = refine(stack, index, frames, poses[frames], precision, rest)
     hidden = (verdicts[:, VISIBLE] < 0.05) & (poses[frames] == rest).all(1)
-    if not layer.art.opaque:
-        poses[frames[(verdicts[:, HIT] < 0.1) & ~hidden], OPACITY] = 0
+    if not index:
+        poses[:, OPACITY] = 1
+    elif not layer.art.opaque:
+        poses[frames[(verdicts[:, HIT] < 0.1) & ~hidden & ~np.isin(frames, layer.pins)], OPACITY] = 0
     return stack.put(index, layer.with_poses(poses))

@@ -18,7 +18,7 @@ def on_frame(layer: Layer, size: tuple[int, int]) -> np.ndarray:
 def clarity(layer: Layer, size: tuple[int, int]) -> np.ndarray:
     """(frames,) 0..1: how much each frame tells of the texture, if nothing is in front."""
     sharpness = np.minimum(np.abs(layer.poses[:, SCALE_X : SCALE_Y + 1]), 1).prod(1)
-    return np.minimum(layer.poses[:, OPACITY], 1) * sharpness * np.sqrt(on_frame(layer, size))
+    return np.minimum(layer.poses[:, OPACITY], 1) * sharpness * np.sqrt(on_frame(layer, size)) * ~layer.changing
 
 
 def most_varied(
@@ -82,3 +82,9 @@ def background_views(stack: Stack, count: int) -> np.ndarray:
         chosen[best] = True
         times += shows[best]
     return frames[chosen]
+
+
+def views_of_all(stack: Stack, count: int) -> np.ndarray:
+    """The frames from which every texture can be solved."""
+    wanted = [background_views(stack, count // 2 + 1), *(sprite_views(stack, k, count)[0] for k in stack.sprites)]
+    return np.unique(np.concatenate([*wanted, [layer.key for layer in stack.layers]]))

@@ -1,0 +1,45 @@
+"""How far each sprite can be trusted, and on which frames it fits badly."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spritecore.stages.align import GAIN, HIT, MISFIT, VISIBLE, Precision, judge
+from spritecore.stages.layer import OPACITY, Layer
+from spritecore.stages.stack import Stack
+from spritecore.stages.views import on_frame
+
+
+def assess(stack: Stack) -> Stack:
+    background = stack.layers[0]
+    doubt = background.art.doubt
+    sure = 1.0 if doubt is None else float(1 - np.minimum(doubt / 0.1, 1).mean())
+    return replace(stack, layers=(replace(background, confidence=sure), *(_assessed(stack, k) for k in stack.sprites)))
+
+
+def _assessed(stack: Stack, index: int) -> Layer:
+    layer, durations = stack.layers[index], stack.footage.durations
+    frames = np.flatnonzero(layer.present)
+    verdicts = np.zeros((len(durations), 4))
+    verdicts[frames] = judge(stack, index, frames, layer.poses[frames], Precision(step=2))[1]
+    weights = layer.poses[:, OPACITY] * verdicts[:, VISIBLE] * ~layer.changing
+    misfit = verdicts[:, MISFIT].clip(0, 1)
+    typical = float(np.average(misfit, weights=weights * durations + 1e-9))
+    doubtful = (weights > 0.25) & ((misfit > max(0.5, typical + 0.2)) | (verdicts[:, HIT] < 0.4))
+    doubtful |= _lost(stack, layer, verdicts[:, GAIN])
+    fit = (1 - typical) * (1 - durations[doubtful].sum() / durations[layer.present | doubtful].sum())
+    return replace(layer, confidence=fit, doubtful=doubtful, visible=verdicts[:, VISIBLE].clip(0, 1))
+
+
+def _lost(stack: Stack, layer: Layer, gains: np.ndarray) -> np.ndarray:
+    """(frames,) the runs on which the sprite is absent although something is unexplained where it was last seen."""
+    shown = np.flatnonzero(layer.present)
+    frames = np.flatnonzero(~layer.present)
+    nearest = shown[np.abs(frames[:, None] - shown).argmin(1)]
+    near = (np.abs(frames - nearest) <= 10) & (on_frame(layer, stack.footage.size)[nearest] > 0.3)
+    frames, nearest = frames[near], nearest[near]
+    lost = np.zeros(len(layer.poses), bool)
+    if len(frames):
+        extra = stack.cost(frames, layer.reach[nearest]) - stack.cost(nearest, layer.reach[nearest])
+        lost[frames] = extra > 0.25 * gains.max()
+    return lost

@@ -1,0 +1,29 @@
+"""How much work each quality setting buys. Every size and count that trades time for accuracy is here."""
+
+from dataclasses import dataclass
+
+from spritecore.model.settings import Quality
+
+
+@dataclass(frozen=True)
+class Effort:
+    working_pixels: int
+    """The area of a frame while motion, order and shapes are found. Thin text needs about 360x200."""
+    rounds: int
+    """Turns of ordering, repainting and tracking again at that size. Each corrects what the last one had wrong."""
+    views: int
+    """The frames from which a texture is solved at that size."""
+    repairs: bool
+    """Whether a sprite that fits badly is cut out again in other ways."""
+    detail_rounds: int
+    """Turns of repainting at the clip's own size. The first sees one frame; the rest see `detail_views`."""
+    detail_views: int
+    detail_motion: bool
+    """Whether every moving frame is decoded again, to place the sprites on it at the clip's own size."""
+
+
+EFFORTS: dict[Quality, Effort] = {
+    "draft": Effort(30_000, 1, 6, False, 1, 3, False),
+    "normal": Effort(75_000, 2, 12, True, 3, 8, True),
+    "best": Effort(240_000, 3, 20, True, 4, 16, True),
+}

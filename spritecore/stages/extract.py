@@ -1,0 +1,80 @@
+"""Steps 2 and 3 for boxed sprites: cut out and track one after another, the clearest first."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from spritecore.stages.align import Precision
+from spritecore.stages.carve import carve
+from spritecore.stages.cutout import Hint, cut_out, unexplained
+from spritecore.stages.flexible import make_flexible
+from spritecore.stages.layer import OPACITY, Layer
+from spritecore.stages.masks import area, slope, within
+from spritecore.stages.rebase import rebase
+from spritecore.stages.segmenter import Segmenter
+from spritecore.stages.stack import Stack
+from spritecore.stages.still import lift
+from spritecore.stages.track import Tracker, follow, polish
+
+MOVES = 0.45
+"""A box that unexplained pixels span by more than this holds a sprite that the plate is free of."""
+BRIGHTEST = 4.0
+"""A sprite may prove this many times more opaque than on the frame where it was boxed."""
+
+
+def extract(stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, report: Callable[[float], None]) -> Stack:
+    pending = sorted(hints, key=lambda hint: -area(hint.box))
+    while pending:
+        report(1 - len(pending) / len(hints))
+        cuts = (unexplained(stack, hint, pending) for hint in pending)
+        cut = next((cut for cut in cuts if cut.span > MOVES), None)
+        if cut is None:
+            hint = pending.pop(0)
+            stack = add_still(stack, hint, pending, segmenter)
+        else:
+            pending.remove(cut.hint)
+            stack = add(stack, cut_out(stack.footage, cut), cut.hint)
+    return stack
+
+
+def add(stack: Stack, layer: Layer, hint: Hint) -> Stack:
+    """Track a new sprite in front of the others."""
+    index = len(stack.layers)
+    if not layer.art.mass:
+        return stack
+    stack = _pin(stack.put(index, layer), index, hint)
+    stack = make_flexible(follow(stack, index, np.ones(len(stack.footage), bool), BRIGHTEST), index)
+    return rebase(stack if stack.layers[index].looks else carve(stack, index), index)
+
+
+def add_still(stack: Stack, hint: Hint, rivals: Sequence[Hint], segmenter: Segmenter) -> Stack:
+    """Add a sprite that the layers so far already show, because it never leaves or it lies on another."""
+    bare = replace(stack, layers=stack.layers[:1]).backdrop(hint.frame)
+    image = stack.footage.image(hint.frame)
+    region = within(hint.box)
+    edges = slope(image)[region]
+    shared = np.minimum(edges, slope(bare)[region])[np.abs(image - bare)[region].max(-1) < 0.1]
+    in_plate = shared.sum() > 0.3 * edges.sum()
+    lifted = lift(stack, hint, bare if in_plate else image, rivals, segmenter)
+    if lifted is None:
+        return stack
+    stack, layer = lifted
+    index = len(stack.layers)
+    if not in_plate:
+        return add(stack, layer, hint)
+    poses = layer.poses.copy()
+    poses[:, OPACITY] = 1
+    stack = _pin(stack.put(index, layer.with_poses(poses)).moved(index, 1), 1, hint)
+    return follow(polish(stack, 1, Precision()), 1, np.ones(len(stack.footage), bool))
+
+
+def _pin(stack: Stack, index: int, hint: Hint) -> Stack:
+    """Place a sprite on the frames of its further boxes, so that tracking starts from all of them."""
+    if not hint.others:
+        return stack
+    tracker = Tracker(stack, index, BRIGHTEST)
+    pins = tuple(
+        other.frame for other in hint.others if other.frame != hint.frame and tracker.place(other.frame, other.box)
+    )
+    return stack.put(index, replace(tracker.result(), pins=pins))

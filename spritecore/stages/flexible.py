@@ -1,0 +1,127 @@
+"""Sprites whose look changes: a wipe, typed text, a change of colour, video in a frame. After Jojic and Frey.
+
+Any error could be hidden in a texture for each frame, so a sprite gets those only where the change keeps to its outline.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from spritecore.stages.footage import spread_out, to_image
+from spritecore.stages.inpaint import spread
+from spritecore.stages.layer import OPACITY, Layer, Looks, matrices_of, transform
+from spritecore.stages.masks import blur, dilate, dot, length
+from spritecore.stages.matte import Sighting, guess_matte, paint
+from spritecore.stages.plate import imprint
+from spritecore.stages.stack import Stack, squared
+from spritecore.stages.texture import pull_back
+
+SHOWN, ABSENT, OTHER, SPILT = range(4)
+"""The columns of a tally: the shares of the artwork that look as in its texture, like the backdrop, or like neither;
+and the share of the empty space round it in which something is unexplained."""
+LEAST_STEPS = 3
+"""With fewer different looks than this, what was seen is more likely two sprites than one that changes."""
+PROBES = 400
+
+
+def make_flexible(stack: Stack, index: int) -> Stack:
+    """Give a sprite a look of its own on the frames where it clearly needs one, if there are any."""
+    layer = stack.layers[index]
+    if layer.looks is not None and layer.looks.free:
+        return stack
+    rigid = replace(layer, looks=None)
+    stack = stack.put(index, rigid)
+    every = np.arange(len(stack.footage))
+    tracked = _tally(stack, index, every, layer.poses)
+    fits = layer.present & (tracked[:, SHOWN] > 0.9) & (tracked[:, SPILT] < 0.5) & ~layer.changing
+    fits[layer.key] = True
+    resting = np.tile(layer.poses[layer.key], (len(every), 1))
+    tally = _tally(stack, index, every, resting)
+    contained = ~fits & (tally[:, SPILT] < np.median(tracked[fits, SPILT]) + 0.08)
+    partial = contained & (tally[:, OTHER] < 0.2) & (tally[:, SHOWN] > 0.01) & (tally[:, ABSENT] > 0.01)
+    recoloured = contained & (tally[:, OTHER] > 0.3) & (tally[:, ABSENT] < 0.15)
+    # A rigid pose that leaves little over, such as a fade, is the simpler story.
+    left = np.where(layer.present, 1 - tracked[:, SHOWN], 1 - tally[:, ABSENT])
+    steps = np.unique((tally[partial & (left > 0.1) & (tally[:, ABSENT] > 0.1), SHOWN] * 10).round())
+    changing = partial & (len(steps) >= LEAST_STEPS)
+    if (recoloured & (left > 0.5)).sum() >= max(2 * LEAST_STEPS, 0.1 * layer.present.sum()):
+        # If the plate has the sprite's outline, then what passed for the backdrop is one more of its looks.
+        changing = ~fits & (imprint(stack.layers[0], rigid) | contained & (tally[:, ABSENT] < 0.9))
+    if not changing.any():
+        return stack
+    poses = np.where(changing[:, None], resting, layer.poses)
+    return paint_looks(stack.put(index, rigid.with_poses(poses)), index, changing)
+
+
+def _tally(stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    art, footage = stack.layers[index].art.trimmed(5), stack.footage
+    marked = art.alpha > 0.05
+    zones = [np.argwhere(zone) for zone in (art.alpha > 0.6 * art.alpha.max(), dilate(marked, 4) & ~dilate(marked, 1))]
+    texels = [zone[spread_out(len(zone), PROBES)] for zone in zones]
+    offsets = art.texture.new_tensor((np.concatenate(texels)[:, ::-1] + 0.5 - art.anchor).T)
+    points = transform(matrices_of(poses), offsets[None]).floor_()
+    clamped = points.clamp(min=0).minimum(points.new_tensor(footage.size)[:, None] - 1)
+    around = stack.around(index, frames, clamped + 0.5, art.reach(poses, (0, 0, *art.size)))
+    drawn = Layer(art, poses).draw(np.arange(len(poses)), clamped + 0.5)
+    change = (drawn[:, :3] - drawn[:, 3:] * around.behind) * around.through
+    expected, found, missed = (
+        squared(colours).sqrt_() for colours in (change, around.residual, around.residual - change)
+    )
+    usable = (clamped == points).all(1) & (around.through[:, 0] > 0.5)
+    inside = torch.arange(points.shape[2], device=footage.device) < len(texels[0])
+    floor = 3 * footage.noise + 0.01
+    shown, absent = (error < 0.3 * expected + floor for error in (missed, found))
+    telling, outside = usable & inside & ~(shown & absent), usable & ~inside
+    counts = torch.stack(
+        [
+            telling & shown,
+            telling & absent,
+            telling & ~shown & ~absent,
+            outside & (missed > 2 * floor),
+            telling,
+            outside,
+        ]
+    )
+    sums = counts.sum(2).cpu().numpy().T
+    return sums[:, :4] / np.maximum(sums[:, [4, 4, 4, 5]], 1)
+
+
+def paint_looks(stack: Stack, index: int, changing: np.ndarray, free: bool = False) -> Stack:
+    """Solve a texture from each frame of the (frames,) mask."""
+    layer = replace(stack.layers[index], looks=None)
+    art, frames, noise = layer.art, np.flatnonzero(changing), stack.footage.noise
+    poses = layer.poses.copy()
+    poses[frames, OPACITY] = 0
+    textures = np.empty((len(frames), *art.size[::-1], 4), np.uint8)
+    for view in pull_back(stack.put(index, layer.with_poses(poses)), index, frames):
+        planes = to_image(torch.cat([view.error, view.behind, view.through], 1).unflatten(2, art.size[::-1]))
+        for slot, plane in zip(textures[view.rows], planes, strict=True):
+            change, behind, through = plane[..., :3] / plane[..., 6:].clip(min=0.3), plane[..., 3:6], plane[..., 6]
+            sighting = Sighting((behind + change).clip(0, 1), behind, np.full_like(through, 3 * noise + 0.005), noise)
+            texture = (
+                paint(sighting, *guess_matte(sighting)) * art.image[..., 3:]
+                if free
+                else _within(art.image, sighting, through > 0.5)
+            )
+            slot[:] = texture.clip(0, 1) * 255 + 0.5
+    packed = torch.as_tensor(textures, device=stack.footage.device).permute(0, 3, 1, 2)
+    looks = Looks(packed, art.anchor, np.where(changing, np.cumsum(changing) - 1, -1), free)
+    return stack.put(index, replace(layer, looks=looks))
+
+
+def _within(texture: np.ndarray, sighting: Sighting, seen: np.ndarray) -> np.ndarray:
+    """The texture revealed in part or, if that does not explain the sighting, in other colours."""
+    alpha, found = texture[..., 3], sighting.look - sighting.behind
+    change = texture[..., :3] - alpha[..., None] * sighting.behind
+    energy = blur(dot(change, change) * seen, 1)
+    shares = blur(dot(change, found) * seen, 1) / (energy + 1e-6)
+    shares = (spread(shares[..., None], energy > 0.05 * energy.max())[..., 0] * 1.3 - 0.15).clip(0, 1)
+    weight = alpha * seen
+    plain = (shares == 0) | (shares == 1)
+    missed = (length(found - shares[..., None] * change) * weight).sum() / ((length(change) * weight).sum() + 1e-6)
+    if missed < 0.2 and (plain * weight).sum() > 0.7 * weight.sum():
+        return texture * shares[..., None]
+    exact = found + alpha[..., None] * sighting.behind
+    colour = spread(exact / np.maximum(alpha, 0.1)[..., None], seen & (alpha > 0.6 * alpha.max())).clip(0, 1)
+    return np.dstack([colour * alpha[..., None], alpha])

@@ -1,0 +1,33 @@
+"""Let tracked sprites settle together: with everything else in place, each texture and each track is solved again."""
+
+import numpy as np
+
+from spritecore.stages.align import Precision
+from spritecore.stages.flexible import make_flexible
+from spritecore.stages.stack import Stack
+from spritecore.stages.texture import repaint_sprite, solve_background
+from spritecore.stages.track import follow, polish
+
+
+def repaint(stack: Stack, views: int, outlier: float = 0.2) -> Stack:
+    stack = solve_background(stack, views)
+    for index in stack.sprites:
+        stack = repaint_sprite(stack, index, views, outlier)
+    for index in stack.sprites[::-1]:
+        if stack.layers[index].art.mass < 1:
+            stack = stack.without(index)
+    return stack
+
+
+def retrack(stack: Stack, search: bool) -> Stack:
+    """Refine every pose. With `search`, also look for sprites on the frames where something is unexplained."""
+    if stack.layers[0].moves:
+        stack = polish(stack, 0, Precision(probes=2000, iterations=3))
+    for index in stack.sprites:
+        stack = polish(stack, index, Precision(probes=900, iterations=4))
+    if search:
+        errors = stack.errors(np.arange(len(stack.footage)), 2)
+        unexplained = (errors > 3 * stack.footage.noise + 0.02).sum((1, 2)) > 1
+        for index in stack.sprites:
+            stack = make_flexible(follow(stack, index, unexplained, anywhere=True), index)
+    return stack
