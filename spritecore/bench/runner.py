@@ -52,10 +52,12 @@ def run(plan: Plan, settings: Settings, folder: Path, progress: Progress) -> lis
     for number, (name, truth) in enumerate(clips):
         clip = to_clip(truth)
         for position, (prompt, (rank, noise)) in enumerate(prompts.items()):
-            progress.advance(f"Clip {number + 1} of {count}", (number + position / len(prompts)) / count)
+            stage, done = f"Clip {number + 1} of {count}", (number + position / len(prompts)) / count
+            progress.advance(stage, done)
             boxes = simulate_boxes(truth, rank, noise, settings.seed + number)
             for found, timing in _solutions(_Case(clip, boxes, settings, plan)):
                 runs.append(replace(timing, clip=name, boxes=prompt, errors=score(found, truth, perceptual)))
+                progress.advance(f"{stage}, after {timing.solver} at {timing.effort}", done)
     return results.write(runs, {"plan": asdict(plan), "settings": asdict(settings)}, device, folder)
 
 
