@@ -10,6 +10,7 @@ import numpy as np
 from spritecore.formats import exports, preview, scene_json
 from spritecore.formats.staging import staged, staged_file
 from spritecore.job import BoxesOrPath, ClipOrPath, FrameRange, prepare
+from spritecore.media.ahead import ahead
 from spritecore.media.images import write_png
 from spritecore.model.boxes import Box
 from spritecore.model.errors import SpriteError
@@ -87,7 +88,7 @@ def render_video(
     from spritecore.media.encode import check_suffix
 
     def frames() -> Iterator[np.ndarray]:
-        for index, frame in enumerate(render_frames(scene, hide=hide, device=device)):
+        for index, frame in enumerate(ahead(render_frames(scene, hide=hide, device=device))):
             (progress or Silent()).advance("Rendering", index / scene.frame_count)
             yield frame
 

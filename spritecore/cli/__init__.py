@@ -19,8 +19,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def main() -> NoReturn:
-    _tune_memory()
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    _tune_process()
     cancel_on_signals()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -31,8 +30,12 @@ def main() -> NoReturn:
     os._exit(status)  # every file is closed by now, and unloading torch in good order takes a fifth of a second
 
 
-def _tune_memory() -> None:
+def _tune_process() -> None:
     """Settings for the whole process, which the Python API has no right to make."""
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    # Torch's idle threads spin for milliseconds. Beside an encoder or a busy Blender, that slows a job many times.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    os.environ.setdefault("KMP_BLOCKTIME", "1")
     # Importing torch makes a million objects that all live on, and collecting among them takes a tenth of a second.
     gc.set_threshold(200_000)
     # glibc gives each large array back to the system, and faulting in the next one is a tenth of a 1080p job.

@@ -9,7 +9,6 @@ from spritecore.media.pixels import EXACT
 from spritecore.media.video import open_clip
 from spritecore.model.clip import ClipRange, read_shrunk
 from spritecore.model.errors import SpriteError
-from spritecore.stages.footage import shrink
 
 MILLISECOND = Fraction(1, 1000)
 GREEN = np.full((2, 32, 32, 3), (30, 200, 60), np.uint8)
@@ -229,6 +228,7 @@ def test_the_quick_way_to_small_frames_gives_the_means_of_blocks(encode, factor,
     tags = {"colorspace": 1, "color_range": 1 + full_range}
     clip = ClipRange(open_clip(encode("a.mp4", frames, tags=tags)), 1, 2)
     for quick, whole in zip(read_shrunk(clip, [0, 1], factor), clip.read([0, 1]), strict=True):
-        errors = quick.astype(int) - shrink(whole, factor)
+        completed = np.pad(whole, ((0, -60 % factor), (0, -96 % factor), (0, 0)), "edge")
+        errors = quick - completed.reshape(len(quick), factor, -1, factor, 3).mean((1, 3))
         assert np.abs(errors).mean() < 0.5
         assert np.abs(errors).max() <= 2
