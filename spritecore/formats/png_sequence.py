@@ -6,7 +6,7 @@ import numpy as np
 
 from spritecore.formats.json_file import write_json
 from spritecore.formats.patches import Drawings, frame_name, in_threads
-from spritecore.media.images import encode_png
+from spritecore.media.sparse_png import encode_patch
 from spritecore.model.scene import Scene
 
 
@@ -21,10 +21,7 @@ def write(scene: Scene, folder: Path) -> None:
 def _write_sequence(scene: Scene, drawings: Drawings, folder: Path) -> None:
     def write_alike(first: int) -> None:
         patch = drawings.draw(first)
-        height, width = patch.pixels.shape[:2]
-        image = np.zeros((scene.height, scene.width, 4), np.uint8)
-        image[patch.y : patch.y + height, patch.x : patch.x + width] = patch.pixels
-        data = encode_png(image)
+        data = encode_patch(patch.pixels, (patch.x, patch.y), (scene.width, scene.height))
         for frame in np.flatnonzero(drawings.first_alike == first).tolist():
             (folder / f"{frame_name(frame, scene.frame_count)}.png").write_bytes(data)
 

@@ -49,4 +49,5 @@ def join_parts(path: Path, parts: Sequence[Path]) -> None:
 
 def _check(succeeded: bool, output: oiio.ImageOutput, path: Path) -> None:
     if not succeeded:
-        raise OSError(None, " ".join(output.geterror().split()), str(path))
+        # OpenEXR's message names the staging file, and never the system's reason.
+        raise OSError(None, "OpenEXR failed, likely as the disk is full", str(path)) from OSError(output.geterror())

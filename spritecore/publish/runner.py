@@ -2,8 +2,8 @@
 
 import io
 import logging
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,15 +69,15 @@ def publish(
 
 def _run(context: pyblish.api.Context, plugins: list[Any], strict: bool) -> None:
     """Every validator has its say, but any other failure ends the run. By itself pyblish would go on to integrate."""
-    failures = []
-    with redirect_stdout(io.StringIO()):  # pyblish prints each error
+    failures, error = [], None
+    with _quiet():
         for outcome in pyblish.util.publish_iter(context, plugins, targets=["default"]):
             plugin, error = outcome["plugin"], outcome["error"]
             is_validator = pyblish.lib.inrange(plugin.order, pyblish.api.ValidatorOrder)
             warnings = [record.getMessage() for record in outcome["records"] if record.levelno == logging.WARNING]
             context.data["warnings"] += warnings
             if error is not None:
-                failures.append(_blame(outcome, str(error) or type(error).__name__))
+                failures.append(_blame(outcome, getattr(error, "strerror", None) or str(error) or repr(error)))
             elif strict and is_validator and warnings:
                 # pyblish stops after validation only for an error, so this one must be raised at once.
                 failures.append(_blame(outcome, " ".join(warnings)))
@@ -85,7 +85,19 @@ def _run(context: pyblish.api.Context, plugins: list[Any], strict: bool) -> None
             if failures and not is_validator:
                 break
     if failures:
-        raise SpriteError(f"Nothing was published. {' '.join(failures)}")
+        raise SpriteError(f"Nothing was published. {' '.join(failures)}") from error
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """pyblish prints each error, and logs its traceback and each warning. We report them once, in words."""
+    logger = logging.getLogger("pyblish")
+    handlers, logger.handlers = logger.handlers, [logging.NullHandler()]
+    try:
+        with redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        logger.handlers = handlers
 
 
 def _blame(outcome: dict[str, Any], reason: str) -> str:

@@ -91,6 +91,15 @@ def test_a_disk_that_takes_no_more_is_named_and_costs_nothing(desk, words):
 
 
 @posix_only
+def test_a_failed_publish_is_one_line(desk):
+    words = ["publish", "result", "--to", "root", "--formats", "svg"]
+    limited = ["sh", "-c", 'ulimit -f 2 && exec "$@"', "sh", *SPRITECORE, *words]
+    done = subprocess.run(limited, capture_output=True, text=True, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"})
+    assert done.stderr == "spritecore: Nothing was published. ExtractDeliverable (svg): File too large.\n"
+    assert (done.returncode, done.stdout, list(Path("root").iterdir())) == (1, "", [])
+
+
+@posix_only
 def test_a_terminal_gets_a_bar_that_is_wiped_at_the_end():
     screen, terminal = os.openpty()
     subprocess.run([*SPRITECORE, "export", "result", "--format", "baked", "-o", "out"], stderr=terminal, check=True)
