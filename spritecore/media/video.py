@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -27,6 +28,8 @@ ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 """FFmpeg's own decoders for WebM drop alpha without a word."""
 ALPHA_SAMPLES = 12
 """How many frames are looked at to tell real transparency from an alpha channel that is opaque throughout."""
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+"""PyAV 18 refuses a file whose title is not UTF-8, unless it is told not to. Later releases have no such option."""
 SEEK_GAP = 12
 """Seeking empties the decoder's threads, so it pays only if it skips more pictures than this."""
 
@@ -55,7 +58,7 @@ def open_container(path: Path) -> Iterator[av.container.InputContainer]:
     try:
         # An absolute path, so that a name with a colon is no protocol; and a playlist may name only local files.
         options = {"protocol_whitelist": "file"}
-        with av.open(str(path.absolute()), container_options=options, metadata_errors="replace") as container:
+        with av.open(str(path.absolute()), container_options=options, **LENIENT_TAGS) as container:
             yield container
     except av.FFmpegError as error:
         if isinstance(error, PermissionError | MemoryError):

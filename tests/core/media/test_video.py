@@ -232,3 +232,11 @@ def test_the_quick_way_to_small_frames_gives_the_means_of_blocks(encode, factor,
         errors = quick - completed.reshape(len(quick), factor, -1, factor, 3).mean((1, 3))
         assert np.abs(errors).mean() < 0.5
         assert np.abs(errors).max() <= 2
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+def test_tags_that_are_not_utf8_do_no_harm(encode, numbered, numbers_of, name):
+    path = encode(name, numbered(3), prepare=lambda stream: stream.metadata.update(title="Cafe!", handler_name="Cafe!"))
+    assert b"Cafe!" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Cafe!", "Café!".encode("latin-1")))
+    assert numbers_of(open_clip(path)) == [0, 1, 2]
