@@ -74,8 +74,8 @@ def _write_movie(
         codec = "prores_ks" if encoding.codec == "prores_aw" and size[0] % 2 else encoding.codec
         video = container.add_stream(codec, rate, dict(encoding.options))
         assert isinstance(video, av.VideoStream)
-        video.width, video.height, video.pix_fmt = size[0] + extra_x, size[1] + extra_y, encoding.pixels
         encoder = video.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = size[0] + extra_x, size[1] + extra_y, encoding.pixels
         encoder.colorspace = encoder.color_primaries = encoder.color_trc = BT709
         encoder.color_range, encoder.thread_type = ColorRange.MPEG, "AUTO"
         chunks = read_sound(sound) if sound else iter(())
@@ -123,7 +123,8 @@ def _write_gif(path: Path, frames: Iterator[np.ndarray], size: tuple[int, int], 
     with av.open(str(path.absolute()), "w", "gif") as container:
         video = container.add_stream("gif", min(rate, Fraction(FASTEST_GIF)))
         assert isinstance(video, av.VideoStream)
-        video.width, video.height, video.pix_fmt = *size, "pal8"
+        encoder = video.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = *size, "pal8"
 
         def encode(frame: av.VideoFrame | None) -> None:
             graph.vpush(frame)

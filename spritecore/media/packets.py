@@ -45,7 +45,7 @@ def list_pictures(container: av.container.InputContainer, stream: av.VideoStream
                 packets.append((packet.pts, packet.duration or 0, packet.is_keyframe))
     rate = float(stream.guessed_rate or 25)
     promised = (container.duration or 0) / av.time_base
-    is_cut = is_cut or (container.format.name == "gif" and _lacks_gif_trailer(path))
+    is_cut = is_cut or _lacks_trailer(path, container.format.name)
     if is_cut or not packets or promised - latest > max(MISSING_SECONDS, MISSING_FRAMES / rate):
         raise SpriteError(f"{path} is cut short after {latest:.1f} s. Copy or export it again.")
     if latest - (container.start_time or 0) / av.time_base > MOST_HOURS * 3600:
@@ -67,9 +67,11 @@ def list_pictures(container: av.container.InputContainer, stream: av.VideoStream
     return Pictures(stamps, keys, int(stamps[-1]) + (max(packets)[1] or usual), tick, True)
 
 
-def _lacks_gif_trailer(path: Path) -> bool:
-    """FFmpeg plays half a GIF without a word. Some writers put a few bytes after the trailer, and some omit it."""
+def _lacks_trailer(path: Path, kind: str) -> bool:
+    """FFmpeg plays half a GIF or APNG without a word. Some writers put bytes after the trailer, or omit a GIF's."""
+    if kind not in ("gif", "apng"):
+        return False
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 256))
         tail = file.read()
-    return b"\0;" not in tail and not tail.endswith(b"\0")
+    return b"IEND" not in tail if kind == "apng" else b"\0;" not in tail and not tail.endswith(b"\0")

@@ -87,8 +87,8 @@ class VideoClip:
                 raise SpriteError(f"{path} has {held}. Choose a video.")
             if stream.codec_context is None:
                 raise SpriteError(f"{path} uses a codec that cannot be read. Export it as H.264 or ProRes.")
-            if stream.width:
-                check_size(str(path), stream.width, stream.height)
+            if stream.codec_context.width:
+                check_size(str(path), stream.codec_context.width, stream.codec_context.height)
             self._stream_index = stream.index
             has_alpha_track = any(key.lower() == "alpha_mode" for key in stream.metadata)
             self._alpha_decoder = ALPHA_DECODERS.get(stream.codec_context.name) if has_alpha_track else None

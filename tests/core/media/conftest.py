@@ -35,9 +35,10 @@ def encode(tmp_path):
         rate = more.get("rate", 1 / (tick * int(np.median(np.diff(times)))))
         with av.open(str(tmp_path / name), "w", container_options=more.get("muxer", {})) as container:
             stream = container.add_stream(codec, rate, more.get("options", {}), time_base=tick)
-            stream.height, stream.width, stream.pix_fmt = *frames[0].shape[:2], pixels
+            encoder = stream.codec_context
+            encoder.height, encoder.width, encoder.pix_fmt = *frames[0].shape[:2], pixels
             for tag, value in more.get("tags", {}).items():
-                setattr(stream.codec_context, tag, value)
+                setattr(encoder, tag, value)
             more.get("prepare", lambda stream: None)(stream)
             packets = []
             for image, time in zip(frames, times, strict=False):
