@@ -1,6 +1,6 @@
 """Judge and refine a sprite's poses by synthesis, on a few hundred pixels each, many frames at once."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -201,24 +201,20 @@ def _simplify(poses: np.ndarray, rest: np.ndarray, curvature: np.ndarray, error:
     return np.where(np.abs(poses - rest) < 1e-4, rest, poses)
 
 
-def _in_batches(
-    stack: Stack,
-    index: int,
-    frames: np.ndarray,
-    poses: np.ndarray,
-    precision: Precision,
-    work: Callable[[Patch, np.ndarray], tuple[np.ndarray, np.ndarray]],
-) -> tuple[np.ndarray, np.ndarray]:
-    poses, verdicts = poses.copy(), np.zeros((len(poses), 4))
-    for batch in batches(len(frames), 3 * precision.probes, stack.footage.device):
-        poses[batch], verdicts[batch] = work(Patch(stack, index, frames[batch], poses[batch], precision), poses[batch])
-    return poses, verdicts
+def _patches(
+    stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray, precision: Precision
+) -> Iterator[tuple[slice, Patch]]:
+    for batch in batches(len(frames), 2 * precision.probes, stack.footage.device):
+        yield batch, Patch(stack, index, frames[batch], poses[batch], precision)
 
 
 def judge(
     stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray, precision: Precision, fade: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    return _in_batches(stack, index, frames, poses, precision, lambda patch, rows: patch.judge(rows, fade))
+    result, verdicts = poses.copy(), np.zeros((len(poses), 4))
+    for rows, patch in _patches(stack, index, frames, poses, precision):
+        result[rows], verdicts[rows] = patch.judge(poses[rows], fade)
+    return result, verdicts
 
 
 def refine(
@@ -228,8 +224,17 @@ def refine(
     poses: np.ndarray,
     precision: Precision,
     rest: np.ndarray | None = None,
+) -> np.ndarray:
+    result = poses.copy()
+    for rows, patch in _patches(stack, index, frames, poses, precision):
+        result[rows] = patch.refine(poses[rows], rest)
+    return result
+
+
+def refine_and_judge(
+    stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray, precision: Precision
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The refined poses, and their verdicts."""
-    return _in_batches(
-        stack, index, frames, poses, precision, lambda patch, rows: patch.judge(patch.refine(rows, rest))
-    )
+    result, verdicts = poses.copy(), np.zeros((len(poses), 4))
+    for rows, patch in _patches(stack, index, frames, poses, precision):
+        result[rows], verdicts[rows] = patch.judge(patch.refine(poses[rows]))
+    return result, verdicts

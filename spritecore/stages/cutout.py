@@ -114,4 +114,9 @@ def new_layer(footage: Footage, hint: Hint, texture: np.ndarray, trust: np.ndarr
     anchor = (x0 + x1) / 2, (y0 + y1) / 2
     poses = np.tile(pose_at(left + anchor[0], top + anchor[1]), (len(footage), 1))
     poses[np.arange(len(footage)) != hint.frame, OPACITY] = 0
-    return Layer(Art(to_planes(texture, footage.device), anchor, trust=trust), poses, hint.frame, hint.number)
+    box = np.array(hint.box, float)
+    slack = SLACK * np.tile(box[2:] - box[:2], 2) + 1
+    slack[(box <= 1) | (box >= np.tile(footage.size, 2) - 1)] = max(footage.size)
+    bounds = box + slack * (-1, -1, 1, 1) - np.tile(poses[0, :2], 2)
+    art = Art(to_planes(texture, footage.device), anchor, trust=trust)
+    return Layer(art, poses, hint.frame, hint.number, bounds=None if hint.number is None else bounds)

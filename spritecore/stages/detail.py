@@ -63,10 +63,11 @@ def _enlarged(layer: Layer, factor: int) -> Layer:
         if art.doubt is None
         else cv2.resize(art.doubt, None, fx=factor, fy=factor, interpolation=cv2.INTER_NEAREST)
     )
+    bounds = None if layer.bounds is None else layer.bounds * factor
     poses = layer.poses.copy()
     poses[:, X : Y + 1] *= factor
     art = Art(texture, (art.anchor[0] * factor, art.anchor[1] * factor), art.opaque, doubt)
-    return replace(layer, art=art, poses=poses, looks=looks and replace(looks, texel=factor))
+    return replace(layer, art=art, poses=poses, bounds=bounds, looks=looks and replace(looks, texel=factor))
 
 
 def _sharpen(

@@ -9,8 +9,10 @@ from spritecore.stages.align import Precision
 from spritecore.stages.carve import carve
 from spritecore.stages.cutout import Hint, cut_out, unexplained
 from spritecore.stages.flexible import make_flexible
+from spritecore.stages.footage import to_planes
 from spritecore.stages.layer import OPACITY, Layer
 from spritecore.stages.masks import area, slope, within
+from spritecore.stages.nested import clear_plate, without_nested
 from spritecore.stages.rebase import rebase
 from spritecore.stages.segmenter import Segmenter
 from spritecore.stages.stack import Stack
@@ -25,6 +27,7 @@ BRIGHTEST = 4.0
 
 def extract(stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, report: Callable[[float], None]) -> Stack:
     pending = sorted(hints, key=lambda hint: -area(hint.box))
+    stack = clear_plate(stack, hints)
     while pending:
         report(1 - len(pending) / len(hints))
         cuts = (unexplained(stack, hint, pending) for hint in pending)
@@ -34,7 +37,9 @@ def extract(stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, report: C
             stack = add_still(stack, hint, pending, segmenter)
         else:
             pending.remove(cut.hint)
-            stack = add(stack, cut_out(stack.footage, cut), cut.hint)
+            layer = cut_out(stack.footage, cut)
+            texture = to_planes(without_nested(layer.art.image, cut.hint, pending, stack), stack.footage.device)
+            stack = add(stack, layer.with_art(replace(layer.art, texture=texture)), cut.hint)
     return stack
 
 

@@ -17,12 +17,15 @@ from spritecore.stages.plate import imprint
 from spritecore.stages.stack import Stack, squared
 from spritecore.stages.texture import pull_back
 
-SHOWN, ABSENT, OTHER, SPILT = range(4)
+SHOWN, ABSENT, OTHER, SPILT, APART = range(5)
 """The columns of a tally: the shares of the artwork that look as in its texture, like the backdrop, or like neither;
-and the share of the empty space round it in which something is unexplained."""
+the share of the empty space round it in which something is unexplained; and how cleanly what is shown lies apart from
+what is absent."""
 LEAST_STEPS = 3
 """With fewer different looks than this, what was seen is more likely two sprites than one that changes."""
-PROBES = 400
+PROBES = 250
+STEP = 2
+"""Looks are compared on soft pixels, because thin strokes never look the same twice."""
 
 
 def make_flexible(stack: Stack, index: int) -> Stack:
@@ -34,7 +37,7 @@ def make_flexible(stack: Stack, index: int) -> Stack:
     stack = stack.put(index, rigid)
     every = np.arange(len(stack.footage))
     tracked = _tally(stack, index, every, layer.poses)
-    fits = layer.present & (tracked[:, SHOWN] > 0.9) & (tracked[:, SPILT] < 0.5) & ~layer.changing
+    fits = layer.present & (tracked[:, SHOWN] > 0.93) & (tracked[:, SPILT] < 0.5) & ~layer.changing
     fits[layer.key] = True
     resting = np.tile(layer.poses[layer.key], (len(every), 1))
     tally = _tally(stack, index, every, resting)
@@ -43,9 +46,11 @@ def make_flexible(stack: Stack, index: int) -> Stack:
     recoloured = contained & (tally[:, OTHER] > 0.3) & (tally[:, ABSENT] < 0.15)
     # A rigid pose that leaves little over, such as a fade, is the simpler story.
     left = np.where(layer.present, 1 - tracked[:, SHOWN], 1 - tally[:, ABSENT])
-    steps = np.unique((tally[partial & (left > 0.1) & (tally[:, ABSENT] > 0.1), SHOWN] * 10).round())
+    steps = np.unique(
+        (tally[partial & (tally[:, APART] > 0.8) & (left > 0.1) & (tally[:, ABSENT] > 0.1), SHOWN] * 10).round()
+    )
     changing = partial & (len(steps) >= LEAST_STEPS)
-    if (recoloured & (left > 0.5)).sum() >= max(2 * LEAST_STEPS, 0.1 * layer.present.sum()):
+    if (recoloured & (left > 0.7)).sum() >= max(2 * LEAST_STEPS, 0.1 * layer.present.sum()):
         # If the plate has the sprite's outline, then what passed for the backdrop is one more of its looks.
         changing = ~fits & (imprint(stack.layers[0], rigid) | contained & (tally[:, ABSENT] < 0.9))
     if not changing.any():
@@ -55,36 +60,35 @@ def make_flexible(stack: Stack, index: int) -> Stack:
 
 
 def _tally(stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
-    art, footage = stack.layers[index].art.trimmed(5), stack.footage
+    art, footage = stack.layers[index].art.trimmed(8), stack.footage
     marked = art.alpha > 0.05
-    zones = [np.argwhere(zone) for zone in (art.alpha > 0.6 * art.alpha.max(), dilate(marked, 4) & ~dilate(marked, 1))]
-    texels = [zone[spread_out(len(zone), PROBES)] for zone in zones]
-    offsets = art.texture.new_tensor((np.concatenate(texels)[:, ::-1] + 0.5 - art.anchor).T)
-    points = transform(matrices_of(poses), offsets[None]).floor_()
-    clamped = points.clamp(min=0).minimum(points.new_tensor(footage.size)[:, None] - 1)
-    around = stack.around(index, frames, clamped + 0.5, art.reach(poses, (0, 0, *art.size)))
-    drawn = Layer(art, poses).draw(np.arange(len(poses)), clamped + 0.5)
+    zones = [np.argwhere(zone) for zone in (art.alpha > 0.6 * art.alpha.max(), dilate(marked, 6) & ~dilate(marked, 2))]
+    own, near = (zone[spread_out(len(zone), PROBES), ::-1] + 0.5 for zone in zones)
+    cells = transform(
+        matrices_of(poses) / STEP, art.texture.new_tensor((np.r_[own, near] - art.anchor).T)[None]
+    ).floor_()
+    clamped = cells.clamp(min=0).minimum(cells.new_tensor(footage.size_at(STEP))[:, None] - 1)
+    points = (clamped + 0.5) * STEP
+    around = stack.around(index, frames, points, art.reach(poses, (0, 0, *art.size)), STEP)
+    drawn = Layer(art, poses).draw(np.arange(len(poses)), points, STEP)
     change = (drawn[:, :3] - drawn[:, 3:] * around.behind) * around.through
-    expected, found, missed = (
-        squared(colours).sqrt_() for colours in (change, around.residual, around.residual - change)
+    sizes = torch.stack([squared(colours) for colours in (change, around.residual, around.residual - change)]).sqrt_()
+    expected, found, missed = sizes.cpu().numpy()
+    usable = ((clamped == cells).all(1) & (around.through[:, 0] > 0.5)).cpu().numpy()
+    floor = 2 * footage.noise + 0.01
+    shown, absent = (
+        (error < share * expected + floor)[:, : len(own)] for error, share in ((missed, 0.35), (found, 0.15))
     )
-    usable = (clamped == points).all(1) & (around.through[:, 0] > 0.5)
-    inside = torch.arange(points.shape[2], device=footage.device) < len(texels[0])
-    floor = 3 * footage.noise + 0.01
-    shown, absent = (error < 0.3 * expected + floor for error in (missed, found))
-    telling, outside = usable & inside & ~(shown & absent), usable & ~inside
-    counts = torch.stack(
-        [
-            telling & shown,
-            telling & absent,
-            telling & ~shown & ~absent,
-            outside & (missed > 2 * floor),
-            telling,
-            outside,
-        ]
-    )
-    sums = counts.sum(2).cpu().numpy().T
-    return sums[:, :4] / np.maximum(sums[:, [4, 4, 4, 5]], 1)
+    telling = usable[:, : len(own)] & ~(shown & absent)
+    shown, absent = shown & telling, absent & telling
+    neighbours = np.argsort(np.abs(own[:, None] - own).max(2), 1)[:, 1:9]
+
+    def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+        return (part & whole).sum(1) / np.maximum(whole.sum(1), 1)
+
+    apart = np.minimum(share(~absent[:, neighbours].any(2), shown), share(~shown[:, neighbours].any(2), absent))
+    spilt = share(missed[:, len(own) :] > 3 * floor, usable[:, len(own) :])
+    return np.stack([share(shown, telling), share(absent, telling), share(~shown & ~absent, telling), spilt, apart], 1)
 
 
 def paint_looks(stack: Stack, index: int, changing: np.ndarray, free: bool = False) -> Stack:

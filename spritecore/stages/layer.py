@@ -203,6 +203,8 @@ class Layer:
     """Which of the user's sprites it is."""
     pins: tuple[int, ...] = ()
     """Frames on which further boxes of the user's have placed it."""
+    bounds: np.ndarray | None = None
+    """x0, y0, x1, y1 from the anchor: where its box allows it to be. It is open on a side that the frame cut off."""
     looks: Looks | None = None
     confidence: float = 1.0
     doubtful: np.ndarray | None = None

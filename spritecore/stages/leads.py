@@ -1,6 +1,7 @@
 """Step 7, first half: where on the frames something is still unexplained, as boxes worth trying."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from spritecore.stages.cutout import Hint
 from spritecore.stages.device import batches
 from spritecore.stages.footage import spread_out
 from spritecore.stages.masks import dilate, erode, extent, largest_channel, length, pieces, rim, slope, totals, touching
-from spritecore.stages.stack import Stack
+from spritecore.stages.stack import Stack, squared
 
 SAMPLED_FRAMES = 26
 GAP = 0.014
@@ -34,20 +35,22 @@ def gap(size: tuple[int, int]) -> int:
     return max(round(GAP * max(size)), 2)
 
 
-def loose(stack: Stack, frames: np.ndarray) -> np.ndarray:
-    """(n, height, width) how far, 0..1, each pixel is from the layers, if further than noise and resampling explain."""
+def loose(stack: Stack, frames: np.ndarray, step: int = 1) -> np.ndarray:
+    """(n, rows, columns) how far, 0..1, each cell is from the layers, if further than noise and resampling explain."""
     footage = stack.footage
-    width, height = footage.size
+    width, height = footage.size_at(step)
     result = np.empty((len(frames), height, width), np.float32)
-    floor, blur = 3 * footage.noise + 0.012, 0.35 if stack.layers[0].moves else 15 * footage.noise
+    floor = 3 * footage.noise + 0.012
+    on_background = np.float32(0.35 if stack.layers[0].moves else min(15 * footage.noise, 0.35))
     for batch in batches(len(frames), width * height, footage.device):
-        around = stack.whole(len(stack.layers), frames[batch])
-        planes = torch.cat([around.behind, around.residual.square().sum(1, keepdim=True).sqrt_(), around.clear], 1)
-        for slot, plane in zip(result[batch], planes.unflatten(2, (height, width)).cpu().numpy(), strict=True):
-            edges = np.max([slope(channel) for channel in plane[:3]], 0)
-            covered = dilate(plane[4] < 0.9, 2)
-            tolerance = floor + np.where(covered, 0.02 + 0.75 * dilate(edges, 1), min(blur, 0.35) * edges)
-            slot[:] = np.where(plane[3] > tolerance, plane[3], 0)
+        around = stack.whole(len(stack.layers), frames[batch], step)
+        planes = torch.cat([around.behind, squared(around.residual).sqrt_()[:, None], around.clear], 1)
+        # The frames are laid one above the other, so that each filter runs once.
+        *channels, errors, clear = planes.transpose(0, 1).reshape(5, -1, width).cpu().numpy()
+        edges = reduce(np.maximum, map(slope, channels))
+        on_sprites = 0.02 + 0.75 * dilate(edges, 1) if step == 1 else 0.02 + 0.4 * edges
+        tolerance = floor + np.where(dilate(clear < 0.9, 2 // step), on_sprites, on_background * edges)
+        result[batch] = (errors * (errors > tolerance)).reshape(-1, height, width)
     return result
 
 

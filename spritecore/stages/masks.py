@@ -46,6 +46,13 @@ def length(colours: np.ndarray) -> np.ndarray:
     return np.sqrt(dot(colours, colours))
 
 
+def likeness(colours: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """(n,) the distance from each colour to the nearest of some samples."""
+    samples = samples[:: len(samples) // 200 + 1]
+    squares = (dot(samples, samples) - 2 * colours @ samples.T).min(1, initial=9) + dot(colours, colours)
+    return np.sqrt(squares.clip(min=0))
+
+
 def slope(image: np.ndarray) -> np.ndarray:
     """(h, w): the range of values among each pixel and its neighbours."""
     spread = dilate(image, 1) - erode(image, 1)

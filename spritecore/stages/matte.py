@@ -4,7 +4,7 @@ A video measures alpha only as far as the backdrop varies. The rest follows from
 colour (text, line art, plain shapes), solid things with a one-pixel edge, and the soft shadows of either.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from spritecore.stages.inpaint import spread
 from spritecore.stages.masks import (
     blur,
+    close,
     dilate,
     dot,
     erode,
@@ -25,6 +26,7 @@ from spritecore.stages.masks import (
     touching,
 )
 
+LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 LOSSY = 1.5 / 255
 """Noise above this means a lossy codec, whose ringing and colour bleed widen every edge."""
 
@@ -52,8 +54,12 @@ def guess_matte(sighting: Sighting) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros_like(contrast), np.zeros_like(look)
     shade, body = _shadow(sighting, support)
     behind = behind * (1 - shade[..., None])
-    contrast = length(look - behind)
+    strength = _veil(look, behind, body) if sighting.solid is None else 1.0
+    if strength < 1:
+        sighting = replace(sighting, look=behind + (look - behind) / strength, tolerance=sighting.tolerance / strength)
+    contrast = length(sighting.look - behind)
     alpha, colour = _ink(sighting, behind, contrast, body) or _solid(sighting, behind, contrast, body)
+    alpha = alpha * strength
     return alpha + (1 - alpha) * shade, colour * alpha[..., None]
 
 
@@ -76,14 +82,27 @@ def _shadow(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.nda
     return blur(shade, 1) * dilate(support, 2), body
 
 
+def _veil(look: np.ndarray, behind: np.ndarray, body: np.ndarray) -> float:
+    """The opacity of a translucent thing, from how much of the backdrop's detail shows through it; or else 1."""
+    inside = erode(body | holes(body) & close(body, 2), 3)
+    if inside.sum() < 0.1 * body.sum() + 30:
+        return 1.0
+    shown, detail = (blur(brightness, 1) - blur(brightness, 2) for brightness in (dot(look, LUMA), dot(behind, LUMA)))
+    telling = inside & (np.abs(detail) > 0.006)
+    if telling.sum() < 0.1 * inside.sum() + 30:
+        return 1.0
+    low, middle, high = np.percentile(shown[telling] / detail[telling], [25, 50, 75])
+    # On an opaque thing the two are unrelated, and their ratio is as often below zero as above.
+    return float(1 - middle) if 0.08 < middle < 0.85 and low > 0 and high - low < 0.8 else 1.0
+
+
 def _unmix(look: np.ndarray, behind: np.ndarray, colour: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
     """The alpha at which `colour` over `behind` comes closest to `look`, and how far off that still is."""
     toward, change = colour - behind, look - behind
     weighted = toward
     if noise > LOSSY:
         # Codecs keep brightness at full resolution and smear colour, so brightness has the greater say.
-        luma = np.float32([0.3, 0.59, 0.11])
-        weighted = toward + 12 * dot(toward, luma)[..., None] * luma
+        weighted = toward + 12 * dot(toward, LUMA)[..., None] * LUMA
     alpha = (dot(change, weighted) / (dot(toward, weighted) + 1e-6)).clip(0, 1)
     return alpha, length(change - alpha[..., None] * toward)
 

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from spritecore.stages.layer import OPACITY
+from spritecore.stages.layer import OPACITY, Layer, matrices_of, transform
 from spritecore.stages.stack import Stack, grid
 from spritecore.stages.texture import refit_sprite
 from spritecore.stages.views import FULL_FADE, most_varied
@@ -73,4 +73,16 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
         trial = refit_sprite(refit_sprite(trial, *lower), *upper)
         costs.append(trial.cost(frames, shared[frames]).sum())
     margin = costs[1] - costs[0]
+    # The user saw each sprite on its key frame, so no order may bury it there.
+    buried = [_buried(lower, upper) for lower, upper in ((first, second), (second, first))]
+    if buried[0] != buried[1]:
+        return (abs(margin) + 100) * (-1 if buried[0] else 1)
     return float(margin) if abs(margin) > CLEAR_MARGIN * min(costs) + 0.3 else 0.0
+
+
+def _buried(lower: Layer, upper: Layer) -> bool:
+    """Whether one layer would be all but hidden by another on its own key frame."""
+    key = np.array([lower.key])
+    points = transform(matrices_of(lower.poses[key]), lower.art.probes(1, 200)[0][None])
+    own, cover = (layer.draw(key, points)[0, 3] for layer in (lower, upper))
+    return bool((own * cover).sum() > 0.85 * own.sum())

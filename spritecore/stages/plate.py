@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from spritecore.stages.camera import canvas_of, find_camera
-from spritecore.stages.footage import Footage, spread_out, to_planes
+from spritecore.stages.footage import Footage, padded, spread_out, to_planes
 from spritecore.stages.inpaint import smooth_surface, spread
 from spritecore.stages.layer import Art, Layer, inverse_of, matrices_of, pose_at
 from spritecore.stages.masks import close, dilate, largest_channel, length, pieces, slope, totals, warp
@@ -79,12 +79,18 @@ def _prefer_smooth(plate: np.ndarray, frames: np.ndarray, noise: float) -> np.nd
     """On a flat or graded background, each pixel that ever shows it takes it, even if no whole patch is ever clear."""
     tolerance = 2 * noise + 0.004
     surface, share = smooth_surface(plate, np.ones(plate.shape[:2], bool), tolerance)
-    if share < 0.6:
+    if share < 0.5:
         return plate
-    levels = cv2.cvtColor((surface * 255 + 0.5).astype(np.uint8), cv2.COLOR_RGB2RGBA)
-    nearest = np.min([largest_channel(cv2.absdiff(frame, levels)) for frame in frames], 0)
+    levels = padded((surface * 255 + 0.5).astype(np.uint8))
+    bare = np.stack([largest_channel(cv2.absdiff(frame, levels)) < 255 * tolerance for frame in frames])
     wrong = largest_channel(np.abs(plate - surface)) > tolerance
-    return np.where((wrong & (nearest < 255 * tolerance))[..., None], surface, plate)
+    labels, count = pieces(dilate(wrong & ~bare.any(0), 1))
+    # A part of the background is sooner or later seen with all its surroundings clear. The core of a sprite that
+    # moves but never leaves is not.
+    rims = dilate(labels.astype(np.float32), 1).astype(int) * ((labels == 0) & bare.any(0))
+    clearest = np.max([totals(rims, count, mask) for mask in bare], 0) / np.maximum(totals(rims, count), 1)
+    core = (labels > 0) & (clearest < 0.8)[labels]
+    return np.where((wrong & (bare.any(0) | core))[..., None], surface, plate)
 
 
 def imprint(background: Layer, layer: Layer) -> bool:

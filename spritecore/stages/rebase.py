@@ -56,4 +56,7 @@ def _moved_to(layer: Layer, frame: int) -> Layer:
     poses[:, SCALE_Y] = np.linalg.det(linear) / poses[:, SCALE_X]
     poses[:, SHEAR] = (linear[..., 0] * linear[..., 1]).sum(1) / poses[:, SCALE_X] ** 2
     poses[:, OPACITY] /= pose[OPACITY]
-    return replace(layer, art=Art(texture, (pose[X] - low[0], pose[Y] - low[1])), poses=poses, key=frame)
+    bounds = layer.bounds
+    if bounds is not None:
+        bounds = art.reach(pose[None], tuple(bounds + art.anchor * 2))[0] - pose[[X, Y, X, Y]]
+    return replace(layer, art=Art(texture, (pose[X] - low[0], pose[Y] - low[1])), poses=poses, key=frame, bounds=bounds)

@@ -4,9 +4,10 @@ import numpy as np
 
 from spritecore.stages.align import Precision
 from spritecore.stages.flexible import make_flexible
+from spritecore.stages.leads import loose
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import repaint_sprite, solve_background
-from spritecore.stages.track import follow, polish
+from spritecore.stages.track import follow, hold_while_hidden, polish
 
 
 def repaint(stack: Stack, views: int, outlier: float = 0.2) -> Stack:
@@ -26,8 +27,13 @@ def retrack(stack: Stack, search: bool) -> Stack:
     for index in stack.sprites:
         stack = polish(stack, index, Precision(probes=900, iterations=4))
     if search:
-        errors = stack.errors(np.arange(len(stack.footage)), 2)
-        unexplained = (errors > 3 * stack.footage.noise + 0.02).sum((1, 2)) > 1
+        every = np.arange(len(stack.footage))
+        areas = np.concatenate(
+            [4 * (loose(stack, part, 2) > 0).sum((1, 2)) for part in np.array_split(every, len(every) // 200 + 1)]
+        )
         for index in stack.sprites:
+            unexplained = areas > 4 + 0.02 * stack.layers[index].art.mass
             stack = make_flexible(follow(stack, index, unexplained, anywhere=True), index)
+    for index in stack.sprites:
+        stack = hold_while_hidden(stack, index)
     return stack

@@ -118,15 +118,6 @@ class Stack:
         drawn = self.whole(len(self.layers), np.array([frame])).behind
         return to_image(drawn[0].unflatten(1, self.footage.size[::-1]))
 
-    def errors(self, frames: np.ndarray, step: int = 1) -> np.ndarray:
-        """(n, height, width) colour distance between the footage and the layers, in cells `step` wide."""
-        width, height = self.footage.size_at(step)
-        result = np.empty((len(frames), height, width), np.float32)
-        for batch in batches(len(frames), width * height, self.footage.device):
-            residual = self.whole(len(self.layers), frames[batch], step).residual
-            result[batch] = squared(residual).sqrt_().view(-1, height, width).cpu().numpy()
-        return result
-
     def windows(self, reach: np.ndarray) -> tuple[np.ndarray, tuple[int, int]]:
         """(n, 2) corners and one size of whole-pixel windows, inside the frame, that cover (n, 4) rectangles."""
         limit = np.array(self.footage.size)

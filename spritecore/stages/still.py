@@ -8,7 +8,7 @@ import numpy as np
 
 from spritecore.stages.cutout import Hint, belonging, new_layer
 from spritecore.stages.footage import to_planes
-from spritecore.stages.inpaint import inpaint, smooth_surface, spread
+from spritecore.stages.inpaint import inpaint, spread
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import (
     Rectangle,
@@ -22,6 +22,7 @@ from spritecore.stages.masks import (
     holes,
     hull,
     length,
+    likeness,
     pieces,
     totals,
     touching,
@@ -29,6 +30,7 @@ from spritecore.stages.masks import (
     within,
 )
 from spritecore.stages.matte import Sighting, guess_matte, paint
+from spritecore.stages.nested import claimed, on_smooth, ring
 from spritecore.stages.segmenter import Segmenter
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import background_art
@@ -40,11 +42,8 @@ def lift(
     """The stack with the boxed thing erased from it, and a layer of that thing. None if the box holds nothing."""
     footage = stack.footage
     noise, size = footage.noise, footage.size
-    others = np.zeros(size[::-1], bool)
-    for rival in rivals:
-        if not filled(rival.box, size)[within(hint.box)].mean() > 0.8:
-            others |= filled(grown(rival.box, 1, size), size)
-    found = _on_smooth(image, hint, others, noise)
+    others = claimed(hint, rivals, size)
+    found = on_smooth(image, hint, others, noise)
     if found is None:
         mask = _by_colour(image, hint, others, noise)
         if mask is None:
@@ -66,40 +65,14 @@ def lift(
     return _erase(stack, hint.frame, image, taken, behind, doubt), new_layer(footage, hint, texture)
 
 
-def _ring(hint: Hint, size: tuple[int, int], others: np.ndarray) -> np.ndarray:
-    """The pixels just outside the box that no other box claims."""
-    ring = filled(grown(hint.window(size), 2, size), size) & ~filled(grown(hint.box, 1, size), size)
-    return ring & ~others if (ring & ~others).sum() > 0.25 * ring.sum() else ring
-
-
-def _on_smooth(image: np.ndarray, hint: Hint, others: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray] | None:
-    """The mask and the backdrop, if a flat colour or a gradient runs round the box."""
-    size = image.shape[1::-1]
-    region = within(grown(hint.window(size), 2, size))
-    tolerance = 2 * noise + 0.006
-    surface, share = smooth_surface(image[region], _ring(hint, size, others)[region], tolerance)
-    if share < 0.7:
-        return None
-    behind = image.copy()
-    behind[region] = surface
-    return belonging(length(image - behind) > tolerance, hint), behind
-
-
-def _likeness(colours: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """(n,) the distance from each colour to the nearest sample."""
-    colours, samples = colours, samples[:: len(samples) // 300 + 1]
-    squares = dot(colours, colours)[:, None] - 2 * colours @ samples.T + dot(samples, samples)
-    return np.sqrt(squares.min(1).clip(min=0))
-
-
 def _by_colour(image: np.ndarray, hint: Hint, others: np.ndarray, noise: float) -> np.ndarray | None:
     """The mask of text or a plain shape: one colour that spans the box, is rare round it, and leaves only backdrop."""
     size = image.shape[1::-1]
-    box, ring = filled(hint.box, size), _ring(hint, size, others)
+    box, around = filled(hint.box, size), ring(hint, size, others)
     own = box & ~others if (box & ~others).sum() > 0.3 * box.sum() else box
-    if not ring.any():
+    if not around.any():
         return None
-    inside, outside = image[own], image[ring]
+    inside, outside = image[own], image[around]
     inside = inside[:: len(inside) // 3000 + 1]
     # Colours that fill whole pixels repeat exactly, and thin strokes at least stand out from everything round the box.
     candidates = inside[:: len(inside) // 400 + 1]
@@ -124,7 +97,7 @@ def _by_colour(image: np.ndarray, hint: Hint, others: np.ndarray, noise: float) 
     if x1 - x0 < 0.7 * (hint.box[2] - hint.box[0]) or y1 - y0 < 0.6 * (hint.box[3] - hint.box[1]):
         return None
     foreign = np.zeros_like(mask)
-    foreign[window] = _likeness(image[window], outside) > 0.1
+    foreign[window] = likeness(image[window], outside) > 0.1
     foreign &= ~dilate(mask, 1) | (~on_line & ~mask)
     labels, count = pieces(holes(mask), 4)
     printed = totals(labels, count, foreign) > 0.3 * totals(labels, count)

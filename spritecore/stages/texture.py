@@ -13,7 +13,7 @@ from spritecore.stages.device import batches
 from spritecore.stages.footage import to_image, to_planes
 from spritecore.stages.inpaint import inpaint, spread
 from spritecore.stages.layer import OPACITY, SCALE_X, SCALE_Y, Art, Layer, inverse_of, matrices_of, transform
-from spritecore.stages.masks import blur, dilate, erode, slope, warp
+from spritecore.stages.masks import blur, dilate, erode, filled, length, likeness, slope, touching, warp
 from spritecore.stages.matte import LOSSY, Sighting, guess_matte, paint
 from spritecore.stages.stack import Stack, grid, squared
 from spritecore.stages.views import background_views, sprite_views
@@ -102,12 +102,14 @@ class Evidence:
     alpha: np.ndarray
     scatter: np.ndarray
     """The error that no texture can remove."""
+    clear: np.ndarray
+    """How much of the time the texel has nothing but the background behind it, and nothing in front."""
 
 
 def gather(stack: Stack, index: int, frames: np.ndarray, weights: np.ndarray, outlier: float) -> Evidence:
     layer = stack.layers[index]
     art, poses = layer.art, layer.poses[frames]
-    sums = art.texture.new_zeros(10, art.size[0] * art.size[1])
+    sums = art.texture.new_zeros(11, art.size[0] * art.size[1])
     sharpness = np.minimum(np.abs(poses[:, SCALE_X : SCALE_Y + 1]), 1).prod(1)
     opacities, shares = sums.new_tensor(np.stack([poses[:, OPACITY], weights * sharpness**2]))[..., None, None]
     for view in pull_back(stack, index, frames):
@@ -122,13 +124,14 @@ def gather(stack: Stack, index: int, frames: np.ndarray, weights: np.ndarray, ou
         sums[7:8] += (squared(view.behind)[:, None] * twice).sum(0)
         sums[8:9] += ((view.error * view.behind).sum(1, keepdim=True) * once).sum(0)
         sums[9:10] += (squares * trust * (view.through > 0.1)).sum(0)
+        sums[10:] += (view.clear * view.through * twice).sum(0)
     means = (sums / (sums[:1] + 1e-9)).unflatten(1, art.size[::-1])
     error, behind = means[1:4], means[4:7]
     variety = (means[7] - behind.square().sum(0)).clamp_(min=0)
     change = (means[8] - (error * behind).sum(0)) / (variety + 1e-5)
     scatter = (means[9] - error.square().sum(0) - change**2 * variety).clamp_(min=0).sqrt_()
     look = (art.texture[:3] + error + (1 - art.texture[3]) * behind).clamp_(0, 1)
-    rest = torch.stack([sums[0].view_as(variety), variety, art.texture[3] - change, scatter]).cpu().numpy()
+    rest = torch.stack([sums[0].view_as(variety), variety, art.texture[3] - change, scatter, means[10]]).cpu().numpy()
     return Evidence(to_image(look), to_image(behind), *rest)
 
 
@@ -152,16 +155,20 @@ def solve_sprite(stack: Stack, index: int, views: int, outlier: float = 0.2) -> 
     # New ground has to be won on nearly every frame, or a neighbour's error would be taken for artwork.
     tolerance = noise * 1.8 / np.sqrt(evidence.weight.clip(UNSEEN, 1)) + doubt
     tolerance += evidence.scatter * np.where(dilate(art.alpha > 0.1, 1), np.float32(0.4), np.float32(2))
-    look = np.where(seen[..., None], evidence.look, evidence.behind)
+    seen_as_own = seen & _may_own(layer, evidence, doubt)
+    look = np.where(seen_as_own[..., None], evidence.look, evidence.behind)
     solid = (doubt > 2 * noise) & erode(art.alpha > 0.9, 1) & seen
     sighting = Sighting(look, evidence.behind, tolerance, noise, solid if solid.any() else None)
     prior, colour = guess_matte(sighting)
-    alpha = _weigh(evidence, prior, noise + doubt)
+    alpha = _weigh(evidence, prior, noise + doubt) * seen_as_own
     straight = colour / np.maximum(prior, 1e-3)[..., None]
     guess = np.where(
         (prior > 0)[..., None], straight * alpha[..., None], look + (alpha[..., None] - 1) * evidence.behind
     )
-    texture = _complete(paint(sighting, alpha, guess), seen)
+    texture = paint(sighting, alpha, guess)
+    # A separate piece outside the box is another sprite's error.
+    texture *= touching(texture[..., 3] > 0, _bounded(layer))[..., None]
+    texture = _complete(texture, seen, _ever_on_frame(stack, layer, frames) & _bounded(layer, 0.2))
     invented = (~seen & (texture[..., 3] > 0)).astype(np.float32)
     return stack.put(index, layer.with_art(Art(to_planes(texture, art.texture.device), art.anchor, doubt=invented)))
 
@@ -215,13 +222,45 @@ def _weigh(evidence: Evidence, prior: np.ndarray, noise: np.ndarray) -> np.ndarr
     return np.where(evidence.weight > UNSEEN, alpha, 0).astype(np.float32)
 
 
-def _complete(texture: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Continue the artwork under whatever always hides it."""
+def _ever_on_frame(stack: Stack, layer: Layer, frames: np.ndarray) -> np.ndarray:
+    """(h, w) texels that lie inside the frame, or next to it, on any of these frames."""
+    size = stack.footage.size
+    reach = layer.art.reach(layer.poses[frames], (0, 0, *layer.art.size))
+    if ((reach[:, :2] >= 0) & (reach[:, 2:] <= size)).all(1).any():
+        return np.ones(layer.art.size[::-1], bool)
+    frame = np.ones(size[::-1], np.uint8)
+    return dilate(np.any([warp(frame, matrix, layer.art.size) for matrix in layer.matrices[frames]], 0), 2)
+
+
+def _bounded(layer: Layer, slack: float = 0) -> np.ndarray:
+    """(h, w) the texels within the sprite's bounds, widened by a share of its size."""
+    if layer.bounds is None:
+        return np.ones(layer.art.size[::-1], bool)
+    margin = slack * layer.art.radius * np.array([-1, -1, 1, 1])
+    x0, y0, x1, y1 = (layer.bounds + margin + layer.art.anchor * 2).round().clip(0, layer.art.size * 2).astype(int)
+    return filled((x0, y0, x1, y1), layer.art.size)
+
+
+def _may_own(layer: Layer, evidence: Evidence, doubt: np.ndarray) -> np.ndarray:
+    """(h, w) texels that the sprite has or may gain. Where others could be at fault, it gains only its own colours."""
+    art = layer.art
+    owned = dilate(art.alpha > 0.03, 1)
+    shared = ~owned & ((erode(evidence.clear, 1) < 0.7) | (doubt > 0.01))
+    allowed = owned | (_bounded(layer, 0.2) & ~shared)
+    bold = art.image[art.alpha > 0.7 * art.alpha.max()]
+    shared &= _bounded(layer) & (length(evidence.look - evidence.behind) > 0.05)
+    familiar = np.zeros_like(owned)
+    familiar[shared] = likeness(evidence.look[shared], bold[:, :3] / bold[:, 3:]) < 0.08
+    return allowed | dilate(familiar, 1)
+
+
+def _complete(texture: np.ndarray, seen: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Continue the artwork into the `wanted` texels that something always hides."""
     if seen.all():
         return texture
     known = erode(seen, 1)
     alpha = spread(texture[..., 3:], known)[..., 0]
-    alpha = ((alpha - 0.5) * 6 + 0.5).clip(0, 1)
+    alpha = ((alpha - 0.5) * 6 + 0.5).clip(0, 1) * wanted
     bold = known & (texture[..., 3] > 0.5)
     if not (alpha[~seen] > 0).any() or not bold.any():
         return texture * seen[..., None]

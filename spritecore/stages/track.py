@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from spritecore.stages.align import GAIN, HIT, MISFIT, VISIBLE, Precision, judge, legal, refine
+from spritecore.stages.align import GAIN, HIT, MISFIT, VISIBLE, Precision, judge, legal, refine, refine_and_judge
 from spritecore.stages.layer import OPACITY, ROTATION, SCALE_X, SCALE_Y, Layer, X, Y
-from spritecore.stages.masks import Rectangle
+from spritecore.stages.masks import Rectangle, dilate
 from spritecore.stages.search import best_shifts, sweeps
 from spritecore.stages.stack import Stack
+from spritecore.stages.views import on_frame
 
 WAVE = 5
 """How many frames beyond the known ones each wave looks."""
@@ -27,16 +28,19 @@ def coarse_step(stack: Stack, index: int) -> int:
 class Tracker:
     """The best pose yet found for one sprite on every frame, with its verdict."""
 
-    def __init__(self, stack: Stack, index: int, ceiling: float = 1.0) -> None:
+    def __init__(self, stack: Stack, index: int, ceiling: float = 1.0, leaps: bool = True) -> None:
+        """Without `leaps`, it is only found near where it was heading: a look-alike may not have been placed yet."""
+        self.leaps = leaps
         self.stack, self.index, self.layer = stack, index, stack.layers[index]
         self.fine = Precision(ceiling=ceiling)
+        self.soft = replace(self.fine, step=2, probes=400)
         self.coarse = replace(self.fine, step=coarse_step(stack, index), probes=200)
         self.poses = self.layer.poses.copy()
         self.rest = self.poses[self.layer.key].copy()
         self.verdicts = np.tile([0, 0, 1.0, 0], (len(self.poses), 1))
         self.tries = np.zeros(len(self.poses), int)
         present = np.flatnonzero(self.layer.present)
-        self.verdicts[present] = judge(stack, index, present, self.poses[present], self.fine)[1]
+        self.verdicts[present] = judge(stack, index, present, self.poses[present], self.soft)[1]
         self.pinned = self.layer.changing
         self.pinned[[self.layer.key, *self.layer.pins]] = True
 
@@ -58,10 +62,10 @@ class Tracker:
     def try_rest(self) -> None:
         """Most sprites are at rest, or fade there, on most frames."""
         frames = np.flatnonzero(~self.settled)
-        poses, verdicts = judge(self.stack, self.index, frames, np.tile(self.rest, (len(frames), 1)), self.fine, True)
+        poses, verdicts = judge(self.stack, self.index, frames, np.tile(self.rest, (len(frames), 1)), self.soft, True)
         self._offer(frames, poses, verdicts, verdicts[:, HIT] > 0.35)
         frames = np.flatnonzero(self.trusted & ~self.settled)
-        poses, verdicts = refine(self.stack, self.index, frames, self.poses[frames], self.fine, self.rest)
+        poses, verdicts = self._finish(frames, self.poses[frames])
         self._offer(frames, poses, verdicts, verdicts[:, HIT] > 0.35)
 
     def spread(self, open_frames: np.ndarray) -> None:
@@ -157,18 +161,31 @@ class Tracker:
         chosen = (ranks + np.arange(len(frames))[:, None] * count).ravel()
         chosen = chosen[verdicts[chosen, HIT] > 0.05]
         rows, poses = chosen // count, poses[chosen]
-        poses, verdicts = refine(self.stack, self.index, frames[rows], poses, self.coarse)
+        poses, verdicts = refine_and_judge(self.stack, self.index, frames[rows], poses, self.coarse)
         alive = verdicts[:, HIT] > 0.2
         rows, poses = rows[alive], poses[alive]
         if self.coarse.step > 2:
-            poses, _ = refine(self.stack, self.index, frames[rows], poses, replace(self.coarse, step=2, iterations=3))
-        poses, verdicts = refine(self.stack, self.index, frames[rows], poses, self.fine, self.rest)
+            poses = refine(self.stack, self.index, frames[rows], poses, replace(self.coarse, step=2, iterations=3))
+        poses, verdicts = self._finish(frames[rows], poses)
         # The further a match is from where the sprite was heading, the more exact it has to be.
         gap = 0 if expected is None else self._gap(poses, expected[rows])
         surprise = np.minimum(gap / (0.25 * max(self.stack.footage.size)), 1)
         surprise = np.maximum(surprise, np.minimum((distance[rows] - 1) / 6, 1))
         convincing = (verdicts[:, HIT] > 0.3 + 0.25 * surprise) & (verdicts[:, MISFIT] < 0.9 - 0.4 * surprise)
+        if not self.leaps and expected is not None:
+            convincing &= gap < 0.12 * max(self.stack.footage.size) + 0.5 * self._gap(
+                expected[rows], self._nearest(frames[rows])
+            )
         return self._offer(frames[rows], poses, verdicts, convincing)
+
+    def _nearest(self, frames: np.ndarray) -> np.ndarray:
+        known = np.flatnonzero(self.trusted)
+        return self.poses[known[np.abs(frames[:, None] - known).argmin(1)]]
+
+    def _finish(self, frames: np.ndarray, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Poses are refined on sharp pixels but judged on soft ones: thin strokes never look the same twice."""
+        poses = refine(self.stack, self.index, frames, poses, self.fine, self.rest)
+        return judge(self.stack, self.index, frames, poses, self.soft)
 
     def _gap(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Roughly how many pixels apart two poses put the sprite."""
@@ -178,6 +195,7 @@ class Tracker:
         """Take each convincing pose that beats the frame's own. Returns the frames that gained clearly."""
         before = _merit(self.verdicts)
         merit = _merit(verdicts)
+        convincing = convincing & _plausible(poses, verdicts)
         for row in np.flatnonzero(convincing & (verdicts[:, GAIN] > 0.05) & ~self.pinned[frames]):
             if merit[row] > _merit(self.verdicts[frames[row]]):
                 self.poses[frames[row]], self.verdicts[frames[row]] = poses[row], verdicts[row]
@@ -189,16 +207,32 @@ def _merit(verdicts: np.ndarray) -> np.ndarray:
     return verdicts[..., GAIN] * verdicts[..., HIT].clip(0.02, 1) * (1.1 - verdicts[..., MISFIT].clip(0, 1))
 
 
+def _plausible(poses: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
+    """A trace of any sprite lessens any error a little, so a faint match has to leave next to nothing."""
+    return verdicts[:, MISFIT] < 0.45 + 2 * poses[:, OPACITY]
+
+
+def _without_traces(layer: Layer) -> Layer:
+    """The layer less the frames on which it is very faint, unless they are the tail of a fade."""
+    opacity = layer.poses[:, OPACITY]
+    strongest = dilate(opacity[None], 5)[0]
+    poses = layer.poses.copy()
+    poses[
+        (opacity < 0.15) & (strongest < np.maximum(2 * opacity, 0.08)) & (dilate(opacity[None], 10)[0] < 0.25), OPACITY
+    ] = 0
+    return layer.with_poses(poses)
+
+
 def follow(stack: Stack, index: int, open_frames: np.ndarray, ceiling: float = 1.0, anywhere: bool = False) -> Stack:
     """Track a sprite into the (frames,) mask of frames on which something is unexplained."""
-    tracker = Tracker(stack, index, ceiling)
+    tracker = Tracker(stack, index, ceiling, leaps=anywhere)
     tracker.try_rest()
     tracker.spread(open_frames)
     if anywhere:
         lost = np.flatnonzero(open_frames & ~tracker.trusted & (tracker.tries == 0))
         tracker.rediscover(lost[:: max(len(lost) // 24, 2)])
         tracker.spread(open_frames)
-    return stack.put(index, tracker.result())
+    return stack.put(index, _without_traces(tracker.result()))
 
 
 def polish(stack: Stack, index: int, precision: Precision, rest: np.ndarray | None = None) -> Stack:
@@ -213,10 +247,33 @@ def polish(stack: Stack, index: int, precision: Precision, rest: np.ndarray | No
     floor = np.percentile(verdicts[resting, MISFIT], 20) if resting.any() else 0
     loose = ~(resting & (verdicts[:, MISFIT] < 1.3 * floor + 0.004)) & ~(fixed & (frames == layer.key))
     frames = frames[loose]
-    poses[frames], verdicts = refine(stack, index, frames, poses[frames], precision, rest)
-    hidden = (verdicts[:, VISIBLE] < 0.05) & (poses[frames] == rest).all(1)
+    poses[frames] = refine(stack, index, frames, poses[frames], precision, rest)
     if not index:
         poses[:, OPACITY] = 1
-    elif not layer.art.opaque:
-        poses[frames[(verdicts[:, HIT] < 0.1) & ~hidden & ~np.isin(frames, layer.pins)], OPACITY] = 0
+    elif not layer.art.opaque and fixed:
+        verdicts = judge(stack, index, frames, poses[frames], Precision(step=2, probes=400))[1]
+        hidden = (verdicts[:, VISIBLE] < 0.05) & (poses[frames] == rest).all(1)
+        idle = (verdicts[:, HIT] < 0.1) | ~_plausible(poses[frames], verdicts)
+        poses[frames[idle & ~hidden & ~np.isin(frames, layer.pins)], OPACITY] = 0
+    return stack.put(index, layer.with_poses(poses))
+
+
+def hold_while_hidden(stack: Stack, index: int) -> Stack:
+    """A sprite that another has covered is still there, as it was when last well seen."""
+    layer, quick = stack.layers[index], Precision(probes=200)
+    shown = np.flatnonzero(layer.present)
+    visible = judge(stack, index, shown, layer.poses[shown], quick)[1][:, VISIBLE]
+    clear = shown[visible > 0.3 * visible.max(initial=0)]
+    frames = np.setdiff1d(np.arange(len(layer.poses)), clear)
+    if not len(clear) or not len(frames):
+        return stack
+    nearest = clear[np.abs(frames[:, None] - clear).argmin(1)]
+    held = layer.poses[nearest]
+    hidden = judge(stack, index, frames, held, quick)[1][:, VISIBLE] < 0.04
+    hidden &= on_frame(layer, stack.footage.size)[nearest] > 0.9
+    gone = np.zeros(len(layer.poses), int)
+    gone[frames] = ~hidden & ~layer.present[frames]
+    unbroken = np.cumsum(gone)[frames] == np.cumsum(gone)[nearest]
+    poses = layer.poses.copy()
+    poses[frames[hidden & unbroken]] = held[hidden & unbroken]
     return stack.put(index, layer.with_poses(poses))

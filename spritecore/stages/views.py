@@ -3,7 +3,7 @@
 import numpy as np
 
 from spritecore.stages.layer import OPACITY, SCALE_X, SCALE_Y, Layer, matrices_of
-from spritecore.stages.stack import Stack
+from spritecore.stages.stack import Stack, squared
 
 FULL_FADE = 12
 """A change from clear to opaque makes a frame as novel as a move of this many pixels."""
@@ -52,7 +52,7 @@ def sprite_views(stack: Stack, index: int, count: int) -> tuple[np.ndarray, np.n
             features += [meets * other.reach, meets * other.poses[:, OPACITY:] * FULL_FADE]
     first = layer.key if worth[layer.key] > 0 else int(worth.argmax())
     frames, alike = most_varied(np.hstack(features), worth, stack.footage.durations, first, count)
-    weights = np.sqrt(alike)
+    weights = alike**0.75
     # A texture is exact on the pixel grid of its key frame, and blurred by resampling anywhere else.
     weights[(np.abs(layer.poses[frames] - layer.poses[layer.key]).max(1) < 1e-3)] *= 2
     order = np.argsort(frames)
@@ -73,6 +73,12 @@ def background_views(stack: Stack, count: int) -> np.ndarray:
     shows = inside(np.array([[0, 0, *stack.footage.size]])).astype(np.float32)
     for layer in stack.layers[1:]:
         shows *= np.where(inside(layer.reach[frames]) & layer.present[frames, None], np.float32(0.05), np.float32(1))
+    # Nor is it uncovered where something that no layer explains yet lies on it.
+    cells = np.floor(spots).clip(0, np.array(stack.footage.size)[:, None] - 1) + 0.5
+    around = Stack(stack.footage, (background,)).around(
+        1, frames, background.art.texture.new_tensor(cells), background.reach[frames]
+    )
+    shows *= np.where(squared(around.residual).cpu().numpy() > (3 * stack.footage.noise + 0.03) ** 2, 0.1, 1)
     times, chosen = np.zeros(shows.shape[1]), np.zeros(len(frames), bool)
     for _ in range(min(count, len(frames))):
         gain = shows @ (1 / (0.03 + times) ** 2)

@@ -1,0 +1,142 @@
+"""Boxes on top of other things. What a box holds is painted out of the plate, and out of any larger plain sprite."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spritecore.stages.cutout import Hint, belonging
+from spritecore.stages.inpaint import inpaint, smooth_surface, spread
+from spritecore.stages.layer import Layer
+from spritecore.stages.masks import (
+    area,
+    close,
+    dilate,
+    erode,
+    extent,
+    filled,
+    grown,
+    hull,
+    length,
+    likeness,
+    slope,
+    touching,
+    warp,
+    within,
+)
+from spritecore.stages.stack import Stack
+from spritecore.stages.texture import background_art
+
+PLAIN = 0.85
+"""A sprite is plain if its three commonest colours cover this share of it."""
+
+
+def ring(hint: Hint, size: tuple[int, int], others: np.ndarray) -> np.ndarray:
+    """The pixels just outside the box that no other box claims."""
+    around = filled(grown(hint.window(size), 2, size), size) & ~filled(grown(hint.box, 1, size), size)
+    return around & ~others if (around & ~others).sum() > 0.25 * around.sum() else around
+
+
+def claimed(hint: Hint, rivals: Sequence[Hint], size: tuple[int, int]) -> np.ndarray:
+    """(height, width) the boxes of other sprites, except those that this one lies on."""
+    others = np.zeros(size[::-1], bool)
+    for rival in rivals:
+        if filled(rival.box, size)[within(hint.box)].mean() <= 0.8:
+            others |= filled(grown(rival.box, 1, size), size)
+    return others
+
+
+def on_smooth(image: np.ndarray, hint: Hint, others: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray] | None:
+    """The mask of what the box holds and the backdrop, if a flat colour or a gradient runs round the box."""
+    size = image.shape[1], image.shape[0]
+    region = within(grown(hint.window(size), 2, size))
+    tolerance = 2 * noise + 0.006
+    surface, share = smooth_surface(image[region], ring(hint, size, others)[region], tolerance)
+    if share < 0.7:
+        return None
+    behind = image.copy()
+    behind[region] = surface
+    return belonging(length(image - behind) > tolerance, hint), behind
+
+
+def clear_plate(stack: Stack, hints: Sequence[Hint]) -> Stack:
+    """Remove from the plate the boxed sprites that never leave it."""
+    size = stack.footage.size
+    for hint in sorted(hints, key=lambda hint: area(hint.box)):
+        background, others = stack.layers[0], claimed(hint, hints, size)
+        plate = stack.backdrop(hint.frame)
+        found = on_smooth(plate, hint, others, stack.footage.noise)
+        if found is None:
+            mask = _remnant(plate, stack.footage.image(hint.frame), hint, others, stack.footage.noise)
+            behind, doubt = inpaint(plate, ~mask)
+        else:
+            mask = dilate(found[0], 1) & (area(extent(found[0])) > 0.3 * area(hint.box))
+            behind, doubt = found[1], np.zeros(mask.shape, np.float32)
+        if mask.any():
+            stack = stack.put(0, _painted_over(background, hint.frame, mask, behind, doubt))
+    return stack
+
+
+def _remnant(plate: np.ndarray, image: np.ndarray, hint: Hint, others: np.ndarray, noise: float) -> np.ndarray:
+    """What a busy plate kept of a sprite that moves a little: it has the sprite's colours, and not the surroundings'."""
+    size = image.shape[1], image.shape[0]
+    box = filled(hint.box, size)
+    moved = box & ~others & (length(image - plate) > 3 * noise + 0.03 + 0.3 * slope(plate))
+    if moved.sum() < 0.03 * box.sum():
+        return np.zeros_like(box)
+    search = filled(grown(hint.box, int(0.3 * area(hint.box) ** 0.5), size), size)
+    strange = likeness(plate[search], image[ring(hint, size, others)])
+    suspect = np.zeros_like(box)
+    suspect[search] = (strange > 0.1) & (likeness(plate[search], image[moved]) < 0.3 * strange)
+    suspect = touching(close(suspect, 1), erode(suspect, 1) & box & ~others)
+    if (suspect & box).sum() < 0.12 * box.sum():
+        return np.zeros_like(box)
+    return dilate(hull(suspect) if hull(suspect).sum() < 2 * suspect.sum() else suspect, 2)
+
+
+def _painted_over(background: Layer, frame: int, mask: np.ndarray, behind: np.ndarray, doubt: np.ndarray) -> Layer:
+    """The background with part of it replaced by a picture in one frame's pixels."""
+    art = background.art
+    masked, picture, unsure = (
+        warp(plane, background.matrices[frame], art.size, extend=True)
+        for plane in (mask.astype(np.float32), behind, doubt)
+    )
+    taken = (masked > 0.3) & (warp(np.ones_like(doubt), background.matrices[frame], art.size) > 0.5)
+    before = np.zeros_like(unsure) if art.doubt is None else art.doubt
+    colour = np.where(taken[..., None], picture, art.image[..., :3])
+    return background.with_art(background_art(colour, np.where(taken, unsure, before), art, taken | (before > 0)))
+
+
+def without_nested(texture: np.ndarray, hint: Hint, rivals: Sequence[Hint], stack: Stack) -> np.ndarray:
+    """A plain sprite's first (h, w, 4) texture, less the things in smaller boxes that are not of its colours."""
+    size = stack.footage.size
+    smaller = [rival for rival in rivals if area(rival.box) < 0.85 * area(hint.box)]
+    boxed = np.zeros(size[::-1], bool)
+    for rival in smaller:
+        boxed |= filled(grown(rival.box, 1, size), size)
+    boxed, body = boxed[within(hint.window(size))], texture[..., 3] > 0.5
+    own = erode(body, 1) & ~boxed
+    if own.sum() < 0.08 * body.sum() + 10 or not (boxed & body).any():
+        return texture
+    colours = texture[..., :3] / np.maximum(texture[..., 3:], 0.1)
+    familiar = np.zeros_like(body)
+    for _ in range(3):
+        rest = colours[own & ~familiar]
+        if len(rest) > 0.05 * own.sum():
+            familiar |= length(colours - _commonest(rest)) < 0.04 + 2 * stack.footage.noise
+    if (familiar & own).sum() < PLAIN * own.sum():
+        return texture
+    foreign = np.zeros_like(body)
+    for rival in smaller:
+        box = filled(rival.box, size)[within(hint.window(size))]
+        found = touching(erode(body, 1) & ~familiar, box)
+        if (found & box).sum() > 0.5 * found.sum():
+            foreign |= found
+    hidden = dilate(foreign, 2) & (texture[..., 3] > 0)
+    alpha = ((spread(texture[..., 3:], ~hidden) - 0.5) * 6 + 0.5).clip(0, 1)
+    beneath = np.dstack([spread(colours, body & familiar & ~hidden) * alpha, alpha])
+    return np.where(hidden[..., None], beneath, texture)
+
+
+def _commonest(colours: np.ndarray) -> np.ndarray:
+    cells = (colours * 15.99).astype(int) @ (256, 16, 1)
+    return np.median(colours[cells == np.bincount(cells).argmax()], 0)
