@@ -1,0 +1,67 @@
+"""Finds the core, which lives in an environment of its own so that torch stays out of Blender's process."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from .errors import UserError
+
+
+def find_core(preference: str = "") -> list[str]:
+    """The core's command: the SPRITECORE variable, the preference, what install.py made, or the one on PATH."""
+    for origin, named in (("SPRITECORE variable", os.environ.get("SPRITECORE")), ("Core preference", preference)):
+        if named and named.strip():
+            command = _parse(named.strip())
+            if not shutil.which(command[0]):
+                raise UserError(f"The {origin} names {command[0]}, which is not a program. Correct it or clear it.")
+            return command
+    installed = _environment_command(_data_folder() / "sprite-decompose" / "core")
+    if Path(installed[0]).is_file():
+        return installed
+    if found := shutil.which("spritecore"):
+        return [found]
+    raise UserError("The core is not set up. Click Set Up Core in the add-on's preferences.")
+
+
+def installer() -> list[str]:
+    """The command that sets up the core from the wheel in the extension. Blender's Python only runs it."""
+    script = Path(__file__).parents[1] / "core" / "install.py"
+    if not script.is_file():
+        raise UserError("This copy of the add-on carries no core. Run `python install.py` in the project's folder.")
+    return [sys.executable, str(script)]
+
+
+def child_environment(online: bool) -> dict[str, str]:
+    """Blender's variables, less those that would lead another Python into Blender's own."""
+    variables = {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
+    variables["PYTHONUTF8"] = "1"
+    if not online:
+        variables["HF_HUB_OFFLINE"] = "1"
+    return variables
+
+
+def _parse(named: str) -> list[str]:
+    """A program's path (spaces and all), an environment's folder, or a whole command line."""
+    path = Path(named).expanduser()
+    if path.is_dir():
+        return _environment_command(path)
+    if path.is_file():
+        return [str(path)]
+    try:
+        return [word.strip('"') for word in shlex.split(named, posix=os.name != "nt")]
+    except ValueError as error:
+        raise UserError(f"The core's command, {named}, cannot be read: {error}.") from error
+
+
+def _environment_command(folder: Path) -> list[str]:
+    return [str(folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")), "-m", "spritecore"]
+
+
+def _data_folder() -> Path:
+    if sys.platform == "win32":
+        return Path(os.environ["LOCALAPPDATA"])
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support"
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")

@@ -1,0 +1,1 @@
+"""Edits to a sprite scene, as plain functions that need no window and no core."""

@@ -1,0 +1,113 @@
+"""A sprite's picture: replaced by an image file, or saved to be painted and then read back."""
+
+from contextlib import nullcontext
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..bridge import png
+from ..bridge.curves import Curve, through
+from ..bridge.errors import UserError
+from ..importer import animation, materials, planes, textures
+from ..importer.axes import PIXEL, Stage
+from ..importer.planes import Layout
+from ..importer.scene import suit_content
+from ..importer.stored import state
+from . import arrange, poses, whole
+
+ALIGNMENTS = {"LEFT": 0.0, "CENTER": 0.5, "RIGHT": 1.0}
+
+
+def replace(scene: bpy.types.Scene, sprite: bpy.types.Object, path: Path, align: str = "CENTER") -> bpy.types.Object:
+    """What shows of the image fits within what showed of the sprite; a background's is covered instead.
+
+    An image of the old texture's size is taken to be a new version of it, and lies exactly where that did.
+    """
+    picture, off_frame = textures.read_file(path), whole.escapes(scene, sprite)
+    if sprite.type == "MESH" and planes.layout_of(sprite).size == picture.shape[1::-1]:
+        layout = planes.layout_of(sprite)
+    else:
+        picture, layout = _fit(scene, sprite, picture, ALIGNMENTS[align])
+    if sprite.type != "MESH":
+        sprite = arrange.change_kind(scene, sprite, bpy.data.meshes.new(sprite.name))
+    planes.make_rigid(sprite)
+    _show(scene, sprite, [picture], layout)
+    kept = state(sprite)
+    kept.confidence, kept.doubtful_frames, kept.texture_path = 1, "", ""
+    whole.keep_off_frame(scene, sprite, off_frame)
+    suit_content(scene)
+    return sprite
+
+
+def save(sprite: bpy.types.Object, path: Path, overwrite: bool) -> list[Path]:
+    """A flexible sprite's pictures are numbered."""
+    pictures = textures.unpack(_image(sprite))
+    named = path if path.suffix.lower() == ".png" else path.with_name(f"{path.name}.png")
+    paths = _paths(named, len(pictures))
+    if taken := next((each for each in paths if each.exists() and not (overwrite and each == path)), None):
+        raise UserError(f"{taken} exists. Name a new file.")
+    for each, picture in zip(paths, pictures, strict=True):
+        each.write_bytes(picture)
+    state(sprite).texture_path = str(named)
+    return paths
+
+
+def reload(scene: bpy.types.Scene, sprite: bpy.types.Object) -> None:
+    """From where it was saved. If it has been resized there, it still covers the same plane."""
+    count = max(len(_image(sprite).packed_files), 1)
+    if not state(sprite).texture_path:
+        raise UserError(f"The texture of {sprite.name} has not been saved. Use Save Texture first.")
+    pictures = [textures.read_file(each) for each in _paths(Path(state(sprite).texture_path), count)]
+    if len({picture.shape for picture in pictures}) > 1:
+        raise UserError(f"The pictures of {sprite.name} are no longer all of one size.")
+    old, size = planes.layout_of(sprite), (pictures[0].shape[1], pictures[0].shape[0])
+    gain = np.divide(size, old.size)
+    (x, y), (wide, tall) = (gain * old.anchor).tolist(), (1 / gain * old.texel).tolist()
+    with whole.still_as_solved(sprite) if size == old.size else nullcontext():
+        _show(scene, sprite, pictures, Layout(size, (x, y), (wide, tall)))
+
+
+def _image(sprite: bpy.types.Object) -> bpy.types.Image:
+    if not (image := materials.image_of(sprite)):
+        raise UserError(f"{sprite.name} has no texture.")
+    return image
+
+
+def _paths(path: Path, count: int) -> list[Path]:
+    return [path] if count == 1 else [path.with_stem(f"{path.stem}-{number:04}") for number in range(1, count + 1)]
+
+
+def _fit(
+    scene: bpy.types.Scene, sprite: bpy.types.Object, picture: np.ndarray, across: float
+) -> tuple[np.ndarray, Layout]:
+    points = poses.outline(sprite)
+    low, high = points.min(0), points.max(0)
+    ratios = (high - low + PIXEL * np.array([0, 1])) / PIXEL / np.ptp(poses.ink_box(picture), axis=0)
+    texel = max(float(ratios.max() if state(sprite).is_background else ratios.min()), 1e-3)
+    frames = Stage.as_edited(scene).frames
+    zoom = max(np.abs([animation.evaluate(sprite, name, frames) for name in ("scale_x", "scale_y")]).max(), 0.1)
+    # A picture with over two texels to a pixel would shimmer as it moves.
+    factor = int(np.ceil(0.5 / (texel * zoom)))
+    first, last = poses.ink_box(picture) / factor
+    picture = _shrink(picture, factor)
+    place = low + (high - low) * (across, 0.5)
+    return picture, Layout.pinned(picture.shape[1::-1], first + (last - first) * (across, 0.5), place, texel * factor)
+
+
+def _shrink(picture: np.ndarray, factor: int) -> np.ndarray:
+    if factor == 1:
+        return picture
+    padded = np.pad(picture, [*((0, -side % factor) for side in picture.shape[:2]), (0, 0)], "edge")
+    padded[..., :3] *= padded[..., 3:]
+    small = padded.reshape(-1, factor, padded.shape[1], 4).mean(1).reshape(len(padded) // factor, -1, factor, 4).mean(2)
+    small[..., :3] /= np.maximum(small[..., 3:], 1e-6)
+    return small
+
+
+def _show(scene: bpy.types.Scene, sprite: bpy.types.Object, pictures: list[np.ndarray], layout: Layout) -> None:
+    image = textures.pack(sprite.name, [png.encode(picture) for picture in pictures])
+    planes.set_material(sprite, materials.new_material(sprite.name, image, extend=materials.extends(sprite)))
+    channel, frames = animation.shear(sprite), Stage.as_edited(scene).frames
+    shear = (channel.read() or through(frames, channel.evaluate(frames).tolist())) if channel else Curve(0)
+    planes.lay_out(sprite, layout, shear)

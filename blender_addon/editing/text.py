@@ -1,0 +1,131 @@
+"""A sprite that shows words, replaced by a real text object of the same colour, size and motion."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..bridge.errors import UserError
+from ..importer import animation, lettering, materials, planes, textures
+from ..importer.axes import PIXEL
+from ..importer.scene import suit_content
+from ..importer.stored import state
+from . import arrange, poses, whole
+from .pictures import ALIGNMENTS
+
+BODY = 0.35
+"""Rows above the baseline hold at least this share of the ink of a line's fullest row; descenders hold less."""
+LEAST_LINE = 0.4
+"""A band of ink lower than this share of the highest is an accent or an underline."""
+LEAST_STROKES = 4
+"""Fewer than this side by side may be the parts of one letter."""
+SLACK = 1.15
+"""How much wider than the old ones new lines may run before they wrap."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """In the object's own x and y."""
+
+    left: float
+    right: float
+    top: float
+    baseline: float
+
+
+def replace(
+    scene: bpy.types.Scene, sprite: bpy.types.Object, words: str, font: Path | None = None, align: str = "AUTO"
+) -> bpy.types.Object:
+    if not words.strip():
+        raise UserError("Type the new text.")
+    typeface, off_frame = _load_font(font) if font else None, whole.escapes(scene, sprite)
+    if sprite.type == "FONT":
+        sprite.data.body, sprite.data.font = words, typeface or sprite.data.font
+    else:
+        layout, picture = planes.layout_of(sprite), textures.pixels(materials.image_of(sprite))
+        lines = _find_lines(picture[..., 3], layout)
+        align = _guess_alignment(scene, sprite, lines) if align == "AUTO" else align
+        lean = animation.evaluate(sprite, "shear", poses.stay(scene, sprite))[0]
+        sprite = arrange.change_kind(scene, sprite, bpy.data.curves.new(sprite.name, "FONT"))
+        sprite.color[:3] = _ink_colour(picture)
+        sprite.data.font, sprite.data.shear = typeface or sprite.data.font, -lean
+        planes.set_material(sprite, materials.new_material(sprite.name, None))
+        _set_type(sprite, words, lines, align)
+        kept = state(sprite)
+        kept.confidence, kept.doubtful_frames, kept.texture_path = 1, "", ""
+    whole.keep_off_frame(scene, sprite, off_frame)
+    suit_content(scene)
+    return sprite
+
+
+def _load_font(path: Path) -> bpy.types.VectorFont:
+    try:
+        font = bpy.data.fonts.load(str(path), check_existing=True)
+    except RuntimeError as error:
+        raise UserError(f"Blender cannot read {path} as a font. Choose a TTF, OTF or WOFF2 file.") from error
+    font.pack()
+    return font
+
+
+def _find_lines(alpha: np.ndarray, layout: planes.Layout) -> list[Line]:
+    ink = alpha >= 0.5 * alpha.max()
+    strokes = np.diff(ink, axis=1, prepend=False, append=False).sum(1) // 2
+    apart = np.flatnonzero(np.diff(np.r_[False, strokes > 0, False])).reshape(-1, 2).tolist()
+    bands = np.array([band for top, bottom in apart for band in _part_lines(strokes, top, bottom)])
+    heights, lines = np.ptp(bands, axis=1), []
+    for top, bottom in bands[heights >= LEAST_LINE * heights.max()]:
+        fullness, columns = ink[top:bottom].sum(1), np.flatnonzero(ink[top:bottom].any(0))
+        baseline = top + np.flatnonzero(fullness >= BODY * fullness.max())[-1] + 1
+        (left, high), (right, low) = layout.to_local([(columns[0], top), (columns[-1] + 1, baseline)]).tolist()
+        lines.append(Line(left, right, high, low))
+    return lines
+
+
+def _part_lines(strokes: np.ndarray, top: int, bottom: int) -> list[tuple[int, int]]:
+    """Tightly set lines touch, but a row between them crosses few strokes."""
+    rows = strokes[top:bottom]
+    peaks = np.minimum(np.maximum.accumulate(rows), np.maximum.accumulate(rows[::-1])[::-1])
+    valley = int((rows / peaks).argmin())
+    if peaks[valley] < LEAST_STROKES or rows[valley] > BODY * peaks[valley]:
+        return [(top, bottom)]
+    return [*_part_lines(strokes, top, top + valley), *_part_lines(strokes, top + valley, bottom)]
+
+
+def _ink_colour(picture: np.ndarray) -> list[float]:
+    return np.median(picture[picture[..., 3] >= 0.9 * picture[..., 3].max()][:, :3], axis=0).tolist()
+
+
+def _guess_alignment(scene: bpy.types.Scene, sprite: bpy.types.Object, lines: list[Line]) -> str:
+    """The edge that its lines share; a single line keeps to its side of the frame."""
+    if len(lines) > 1:
+        return min(ALIGNMENTS, key=lambda name: np.ptp([_across(line, name) for line in lines]))
+    middle = poses.extents(sprite, poses.stay(scene, sprite))[0, :, 0].mean() / poses.half_frame(scene)[0]
+    return "CENTER" if abs(middle) < 0.1 else "LEFT" if middle < 0 else "RIGHT"
+
+
+def _across(line: Line, align: str) -> float:
+    return line.left + (line.right - line.left) * ALIGNMENTS[align]
+
+
+def _set_type(sprite: bpy.types.Object, words: str, lines: list[Line], align: str) -> None:
+    """Fonts differ in how large they are for their size, so this one is measured."""
+    text, first = sprite.data, lines[0]
+
+    def ink(body: str) -> np.ndarray:
+        text.body = body
+        points = lettering.triangles(sprite).reshape(-1, 2)
+        return points if len(points) else np.array([(0.0, 0.0), (1.0, 0.7)])
+
+    text.size = max(max(line.top - line.baseline for line in lines) / ink("Hd")[:, 1].max(), PIXEL)
+    text.align_x = align
+    if len(lines) > 1:
+        text.space_line = (first.baseline - lines[-1].baseline) / (len(lines) - 1) / text.size
+        widest, wrapped = SLACK * max(line.right - line.left for line in lines), [""]
+        for word in words.split(" ") if "\n" not in words else [words]:
+            joined = f"{wrapped[-1]} {word}".lstrip(" ")
+            wrapped[-1:] = [wrapped[-1], word] if wrapped[-1] and np.ptp(ink(joined)[:, 0]) > widest else [joined]
+        words = "\n".join(wrapped)
+    across = ink(words)[:, 0]
+    text.offset_x = _across(first, align) - _across(Line(across.min(), across.max(), 0, 0), align)
+    text.offset_y = first.baseline

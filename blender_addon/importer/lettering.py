@@ -1,0 +1,46 @@
+"""Text objects as pictures, for the formats that know only textures."""
+
+import bpy
+import numpy as np
+
+from .axes import PIXEL
+from .planes import Layout
+
+SUBSAMPLES = 4
+LARGEST_SIDE = 4096
+
+
+def triangles(text: bpy.types.Object) -> np.ndarray:
+    """(n, 3, 2) in the object's own x and y."""
+    mesh = text.to_mesh()
+    corners = [[mesh.vertices[index].co[:2] for index in face.vertices] for face in mesh.loop_triangles]
+    text.to_mesh_clear()
+    return np.array(corners).reshape(-1, 3, 2)
+
+
+def rasterise(text: bpy.types.Object, zoom: float) -> tuple[np.ndarray, Layout]:
+    """(h, w, 4) straight RGBA in 0..1, with `zoom` texels to a pixel, and where it lies on the object."""
+    corners = triangles(text) / (PIXEL, -PIXEL)
+    if not len(corners):
+        return np.zeros((1, 1, 4)), Layout((1, 1), (0, 0))
+    zoom = min(zoom, LARGEST_SIDE / np.ptp(corners, axis=(0, 1)).max())
+    origin = np.floor(corners.min((0, 1)) * zoom) - 1
+    width, height = (np.ceil(corners.max((0, 1)) * zoom - origin) + 1).astype(int).tolist()
+    picture = np.empty((height, width, 4), np.float32)
+    picture[..., :3], picture[..., 3] = text.color[:3], _coverage(corners * zoom - origin, width, height)
+    return picture, Layout((width, height), (-float(origin[0]), -float(origin[1])), (1 / zoom, 1 / zoom))
+
+
+def _coverage(corners: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Each edge adds or takes away one from the samples to its right; inside a triangle the sum is not zero."""
+    start = corners.reshape(-1, 2) * SUBSAMPLES - 0.5
+    end = np.roll(corners, -1, axis=1).reshape(-1, 2) * SUBSAMPLES - 0.5
+    top, bottom = np.ceil(np.sort([start[:, 1], end[:, 1]], axis=0)).astype(int)
+    edge = np.repeat(np.arange(len(start)), bottom - top)
+    row = top[edge] + np.arange(len(edge)) - np.searchsorted(edge, edge)
+    run, rise = (end - start)[edge].T
+    column = np.ceil(start[edge, 0] + (row - start[edge, 1]) * run / rise).astype(int)
+    winding = np.zeros((height * SUBSAMPLES, width * SUBSAMPLES), np.int8)
+    np.add.at(winding, (row, column), np.sign(rise).astype(np.int8))
+    inside = winding.cumsum(1, dtype=np.int8) != 0
+    return inside.reshape(height, SUBSAMPLES, width, SUBSAMPLES).mean((1, 3))

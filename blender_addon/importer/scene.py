@@ -1,0 +1,128 @@
+"""A result as a new scene that renders what the core renders."""
+
+from itertools import pairwise
+
+import bpy
+
+from ..bridge.errors import UserError
+from ..bridge.result import Result
+from . import materials, planes, textures
+from .axes import FIRST_FRAME, PIXEL, Stage
+from .stored import VERSION, state
+
+CAMERA_HEIGHT = 20
+MOST_LAYERS = 256
+SMOOTH_SAMPLES = 8
+ALIASING_SIZE = 0.5
+
+
+def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Scene:
+    """`stretch` is the scene's frames to one of the result's. A Scene strip plays frame for frame, so the scene
+    has to run at the rate of the edit."""
+    spaces = bpy.types.ColorManagedInputColorspaceSettings.bl_rna.properties["name"].enum_items
+    if not {textures.UNCHANGED, "sRGB"} <= set(spaces.keys()):
+        raise UserError("Sprite scenes need Blender's own colour spaces. Start Blender without the OCIO variable.")
+    scene = bpy.data.scenes.new(name)
+    kept = state(scene)
+    kept.version, kept.size, kept.frame_count = VERSION, (result.width, result.height), result.frame_count
+    kept.stretch, kept.first_frame, kept.source_fps = stretch, result.first_frame, result.fps
+    thinned = [record.name for record in result.sprites if len(record.textures) > textures.MOST_TILES]
+    notes = [f"{name} has over {textures.MOST_TILES} pictures, so Blender skips some evenly." for name in thinned]
+    kept.source, kept.notes = result.source or "", "\n".join([*result.notes, *notes])
+    stage = Stage.as_built(scene)
+    scene.frame_start, scene.frame_end = FIRST_FRAME, FIRST_FRAME + stage.length - 1
+    scene.render.fps = max(1, round(result.fps * stretch))
+    scene.render.fps_base = scene.render.fps / (result.fps * stretch)
+    scene.sync_mode = "FRAME_DROP"
+    _add_camera(scene)
+    set_frame_size(scene, result.width, result.height)
+    _render_exactly(scene)
+    _decode_in_compositor(scene)
+    shots = _add_shots(scene, [round(stage.frame(index)) for index in result.shot_starts])
+    sprites = [
+        planes.new_plane(record, stage, shots.get(record.shot, scene.collection), place == 0 and record.is_background)
+        for place, record in enumerate(result.sprites)
+    ]
+    planes.stack(sprites)
+    suit_content(scene)
+    return scene
+
+
+def is_sprite_scene(scene: bpy.types.Scene | None) -> bool:
+    return bool(scene and state(scene).version)
+
+
+def set_frame_size(scene: bpy.types.Scene, width: int, height: int) -> None:
+    scene.render.resolution_x, scene.render.resolution_y, scene.render.resolution_percentage = width, height, 100
+    if scene.camera:
+        scene.camera.data.ortho_scale = max(width, height) * PIXEL
+
+
+def suit_content(scene: bpy.types.Scene) -> None:
+    """Follow the sprites with the two render settings that depend on them, unless the user has set their own."""
+    sprites = planes.sprites_in(scene)
+    # Without this, removing an opaque background would show the source strip's through the hole.
+    backdrop = materials.image_of(sprites[0]) if sprites and state(sprites[0]).is_background else None
+    if scene.render.film_transparent and backdrop and textures.pixels(backdrop)[..., 3].min() == 1:
+        scene.render.film_transparent = False
+    # One sample at each pixel's centre is exact for textures. Only text and much shrunken pictures need more.
+    if scene.cycles.samples in (1, SMOOTH_SAMPLES):
+        would_alias = any(sprite.type == "FONT" or state(sprite).size < ALIASING_SIZE for sprite in sprites)
+        scene.cycles.samples = SMOOTH_SAMPLES if would_alias else 1
+        scene.cycles.pixel_filter_type = "BOX" if would_alias else "BLACKMAN_HARRIS"
+
+
+def _add_camera(scene: bpy.types.Scene) -> None:
+    lens = bpy.data.cameras.new("Sprite Camera")
+    lens.type, lens.passepartout_alpha, lens.clip_end = "ORTHO", 0.9, 2 * CAMERA_HEIGHT
+    scene.camera = bpy.data.objects.new(lens.name, lens)
+    scene.camera.location.z = CAMERA_HEIGHT
+    scene.camera.hide_select = True
+    scene.collection.objects.link(scene.camera)
+
+
+def _add_shots(scene: bpy.types.Scene, starts: list[int]) -> dict[int, bpy.types.Collection]:
+    shots = {}
+    for shot, start in enumerate(starts if len(starts) > 1 else []):
+        shots[shot] = bpy.data.collections.new(f"Shot {shot + 1}")
+        scene.collection.children.link(shots[shot])
+        scene.timeline_markers.new(f"Shot {shot + 1}", frame=start)
+    return shots
+
+
+def _render_exactly(scene: bpy.types.Scene) -> None:
+    render, cycles = scene.render, scene.cycles
+    render.engine, render.dither_intensity, render.film_transparent = "CYCLES", 0, True
+    render.image_settings.color_mode = "RGBA"
+    render.use_sequencer = False
+    scene.view_settings.view_transform = "Standard"
+    cycles.samples = cycles.preview_samples = 1
+    cycles.filter_width = 0.01
+    cycles.use_denoising = cycles.use_adaptive_sampling = False
+    # Below the minimum, Cycles ends faint paths at random, which shows as noise.
+    cycles.transparent_max_bounces = cycles.min_transparent_bounces = MOST_LAYERS
+
+
+def _decode_in_compositor(scene: bpy.types.Scene) -> None:
+    """Design tools blend sRGB-encoded values, so the planes do too, and only the finished frame is made linear."""
+    scene.render.compositor_device = "CPU"
+    has_node_group = hasattr(scene, "compositing_node_group")
+    if has_node_group:
+        tree = scene.compositing_node_group = bpy.data.node_groups.new("Sprites to Linear", "CompositorNodeTree")
+        tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
+    else:
+        scene.use_nodes = True
+        tree = scene.node_tree
+        tree.nodes.clear()
+    kinds = ("RLayers", "PremulKey", "ConvertColorSpace", "PremulKey")
+    chain = layers, straighten, decode, _ = [tree.nodes.new(f"CompositorNode{kind}") for kind in kinds]
+    chain.append(tree.nodes.new("NodeGroupOutput" if has_node_group else "CompositorNodeComposite"))
+    layers.scene = scene
+    decode.from_color_space, decode.to_color_space = "sRGB", textures.UNCHANGED
+    if has_node_group:
+        straighten.inputs["Type"].default_value = "To Straight"
+    else:
+        straighten.mapping = "PREMUL_TO_STRAIGHT"
+    for before, after in pairwise(chain):
+        tree.links.new(before.outputs[0], after.inputs[0])
+        after.location.x = before.location.x + 300

@@ -1,0 +1,71 @@
+"""Packed images from PNG bytes, and back."""
+
+import tempfile
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..bridge import png
+from ..bridge.errors import UserError
+
+UNCHANGED = "Linear Rec.709"
+"""Sprites blend on encoded values, so textures must reach the shader as stored. Non-Color would do that too, but
+Cycles then filters colour without its alpha, which leaves a fringe."""
+FIRST_TILE, TILES_A_ROW, MOST_TILES = 1001, 10, 1000
+
+
+def pack(name: str, textures: list[bytes]) -> bpy.types.Image:
+    """Several textures become the tiles of a UDIM image, since an image sequence cannot be packed."""
+    if len(textures) == 1:
+        image = bpy.data.images.new(name, 1, 1, alpha=True)
+        image.pack(data=textures[0], data_len=len(textures[0]))
+        image.source = "FILE"
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            for number, texture in enumerate(textures, FIRST_TILE):
+                (Path(folder) / f"tile.{number}.png").write_bytes(texture)
+            image = bpy.data.images.load(str(Path(folder) / f"tile.{FIRST_TILE}.png"))
+            image.source = "TILED"
+            image.pack()
+        image.name = name
+    # A path for Unpack to write to. The sprite's name is the user's text, so it has no part in it.
+    stem = f"//textures/sprite-{image.session_uid}"
+    image.filepath_raw = f"{stem}.png" if len(textures) == 1 else f"{stem}.<UDIM>.png"
+    for packed in image.packed_files:
+        packed.filepath = image.filepath_raw.replace("<UDIM>", str(packed.tile_number))
+    image.colorspace_settings.name = UNCHANGED
+    image.alpha_mode = "STRAIGHT"
+    return image
+
+
+def unpack(image: bpy.types.Image) -> list[bytes]:
+    """The image as PNG files, with whatever has been painted on it in Blender."""
+    files = [packed.packed_file.data for packed in sorted(image.packed_files, key=lambda packed: packed.tile_number)]
+    if len(files) > 1 or (files and files[0].startswith(png.SIGNATURE) and not image.is_dirty):
+        return files
+    return [png.encode(pixels(image))]
+
+
+def pixels(image: bpy.types.Image) -> np.ndarray:
+    """(h, w, 4) straight sRGB in 0..1, top row first."""
+    width, height = image.size
+    if not width:
+        raise UserError(f"Blender cannot read the image {image.name}. Choose a PNG, JPEG, TIFF, WebP or EXR file.")
+    values = np.empty((height, width, 4), np.float32)
+    image.pixels.foreach_get(values.ravel())
+    if image.is_float:  # Blender holds these linear and premultiplied
+        linear = (values[..., :3] / np.maximum(values[..., 3:], 1e-6)).clip(0, 1)
+        values[..., :3] = np.where(linear < 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return values[::-1]
+
+
+def read_file(path: Path) -> np.ndarray:
+    """The `pixels` of any still that Blender opens."""
+    if not path.is_file():
+        raise UserError(f"There is no file at {path}.")
+    image = bpy.data.images.load(str(path))
+    try:
+        return pixels(image)
+    finally:
+        bpy.data.images.remove(image)

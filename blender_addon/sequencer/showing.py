@@ -1,0 +1,125 @@
+"""A result in the edit: its scene, and the Scene strip that lies over the source."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..bridge import affine
+from ..bridge.errors import UserError
+from ..bridge.result import Result
+from ..importer.axes import Stage
+from ..importer.scene import build_scene, is_sprite_scene
+from ..importer.stored import state
+from . import boxes, placement, source, strips
+from .strips import Strip
+
+FILMIC_VIEWS = ("AgX", "Filmic")
+
+
+def show(
+    result: Result, edit: bpy.types.Scene, strip: Strip | None, to_strip: np.ndarray = placement.IDENTITY
+) -> tuple[bpy.types.Scene, list[str]]:
+    """Build the result and put it over its source strip, or else at the edit's start. Also returns what to tell."""
+    if strip:
+        timing = source.timing_of(strip)
+        # The command line may have sampled a variable-rate file at another rate than Blender's.
+        step = strip.fps / result.fps if strip.type == "MOVIE" else 1
+        step = 1 if abs(step - 1) < 1e-4 else step
+        stretch, start = step / timing.speed, round(timing.edit_frame(result.first_frame * step))
+        first, last = source.frames_of(strip)
+        covers_start, covers_end = (
+            result.first_frame * step <= first,
+            (result.first_frame + result.frame_count) * step >= last,
+        )
+    else:
+        stretch, start, covers_start, covers_end = strips.rate(edit) / result.fps, edit.frame_start, False, False
+    span = (
+        strips.span(strip)[0] if covers_start else start,
+        strips.span(strip)[1] if covers_end else start + Stage(0, 0, result.frame_count, stretch=stretch).length,
+    )
+    earlier = results_of(strip) if strip else []
+    holder = strips.siblings(edit, strip)
+    channel = free_channel(holder, span, max(each.channel for each in [strip, *earlier]) if strip else None)
+
+    scene = build_scene(result, f"{Path(strip.name if strip else result.source or 'Imported').stem} Sprites", stretch)
+    state(scene).edit_scene = edit
+    # Until it is trimmed it may overlap others, so it starts on top.
+    shown = holder.new_scene(scene.name, scene, strips.MOST_CHANNELS, start)
+    strips.set_span(shown, *span)
+    shown.channel, shown.blend_type, shown.select = channel, "ALPHA_OVER", False
+    notes = _suit_edit(edit)
+    if strip:
+        state(scene).source_key = source.key_of(strip)
+        size = result.width, result.height
+        placement.place(shown, affine.chain(placement.to_view(strip), to_strip))
+        placement.crop_to(shown, size, affine.bounds(affine.invert(to_strip), placement.uncropped(strip)))
+        known = {box.name for box in state(strip).boxes}
+        found = [
+            replace(box, name=each.name) for each in result.sprites if each.name not in known for box in each.boxes
+        ]
+        boxes.adopt(strip, boxes.reoriented([replace(box, frame=round(box.frame * step)) for box in found], to_strip))
+        if scene.render.film_transparent:
+            notes.append(f"The sprites have a transparent background. Mute {strip.name} to see them alone.")
+    else:
+        shown.select, edit.sequence_editor.active_strip = True, shown
+    for each in earlier:
+        if not each.mute:
+            each.mute = True
+            notes.append(f"The earlier result, {each.name}, is kept and muted.")
+    return scene, notes
+
+
+def free_channel(holder: Any, span: tuple[int, int], above: int | None) -> int:
+    """The lowest that is free above this one; or, with None, above all that is there."""
+    taken = {each.channel for each in holder if strips.span(each)[0] < span[1] and strips.span(each)[1] > span[0]}
+    for channel in range((max(taken, default=0) if above is None else above) + 1, strips.MOST_CHANNELS):
+        if channel not in taken:
+            return channel
+    raise UserError("There is no free channel above the strip. Move it down.")
+
+
+def results_of(strip: Strip) -> list[Strip]:
+    """The Scene strips of what was made from this source, from the bottom up."""
+    key, (start, end) = state(strip).key, strips.span(strip)
+    shown = (each for each in strips.every(strip.id_data) if each.type == "SCENE" and is_sprite_scene(each.scene))
+    mine = (each for each in shown if key and state(each.scene).source_key == key)
+    over = (each for each in mine if strips.span(each)[0] < end and strips.span(each)[1] > start)
+    return sorted(over, key=lambda each: each.channel)
+
+
+def strips_of(scene: bpy.types.Scene) -> list[Strip]:
+    """Those that show this sprite scene."""
+    return [each for each in strips.every(state(scene).edit_scene) if each.type == "SCENE" and each.scene == scene]
+
+
+def start_of(shown: Strip) -> float:
+    """The edit's frame on which a Scene strip's scene begins."""
+    return strips.time(shown, "frame_start") - strips.time(shown, "animation_offset_start")
+
+
+def refresh(scene: bpy.types.Scene) -> None:
+    """The sequencer does not notice that a strip's scene has changed."""
+    for each in strips_of(scene):
+        each.invalidate_cache("RAW")
+
+
+def follow_length(scene: bpy.types.Scene, added: int) -> None:
+    """Lengthen or shorten its strips, after the scene has gained this many frames."""
+    for each in strips_of(scene):
+        start, end = strips.span(each)
+        # Setting a trim is what makes a strip measure its scene again.
+        strips.set_time(each, "animation_offset_end", strips.time(each, "animation_offset_end"))
+        strips.set_span(each, start, max(end + added, start + 1))
+
+
+def _suit_edit(edit: bpy.types.Scene) -> list[str]:
+    # The other previews leave out the compositor, which the colours depend on.
+    edit.render.sequencer_gl_preview = "RENDERED"
+    view = edit.view_settings.view_transform
+    if view not in FILMIC_VIEWS:
+        return []
+    edit.view_settings.view_transform = "Standard"
+    return [f"The view transform is now Standard, as {view} dulls a video's colours."]

@@ -1,0 +1,92 @@
+"""The jobs that change sprites without the video: fit their keys again, split one, or merge two."""
+
+import json
+from collections.abc import Generator, Sequence
+
+import bpy
+
+from ..bridge import result as results
+from ..bridge.errors import UserError
+from ..bridge.job import Message
+from ..bridge.runner import Outcome, Task, notes_in
+from ..editing import arrange, poses, whole
+from ..importer import planes, writeback
+from ..importer.axes import Stage
+from ..importer.stored import state
+from ..sequencer import showing
+from .handles import Handle, scratch_folder
+
+
+def refit(scene: bpy.types.Scene, sprites: Sequence[bpy.types.Object], tolerance: float) -> Task:
+    """Keys that were edited by hand are never replaced."""
+    chosen = [each for each in sprites if _has_track(each)]
+    skipped = ", ".join(each.name for each in sprites if each not in chosen)
+    notes = [f"Left as they are, since their keys or pictures were edited: {skipped}."] if skipped else []
+    if not chosen:
+        raise UserError(f"There is no measured motion to fit keys to, or its keys or picture were edited: {skipped}.")
+    stage, scene_handle, handles = Stage.as_built(scene), Handle.of(scene), list(map(Handle.of, chosen))
+    result = writeback.to_result(scene, chosen, stage, as_filmed=False)
+    for record, sprite in zip(result.sprites, chosen, strict=True):
+        record.track = json.loads(state(sprite).track)
+    records, _ = yield from _run(result, ["refit", f"--tolerance={tolerance}"])
+    scene, count = scene_handle.get(), 0
+    for sprite, record in zip([handle.get() for handle in handles], records, strict=True):
+        if planes.is_as_solved(sprite):
+            doubtful_frames = state(sprite).doubtful_frames
+            whole.unshift_pictures(sprite)
+            planes.set_motion(sprite, record, stage)
+            whole.repeat_edits(scene, sprite)
+            state(sprite).doubtful_frames = doubtful_frames
+            count += sum(len(curve.keys) for curve in record.curves.values())
+    state(scene).tolerance = tolerance
+    showing.refresh(scene)
+    return Outcome(f"Fitted {count} keys within {tolerance:g} px.", notes)
+
+
+def split(scene: bpy.types.Scene, sprite: bpy.types.Object, pieces: str, box: Sequence[float] = ()) -> Task:
+    """Into "words", "letters" or "lines"; or, with a box in the texture's pixels, into that and the rest."""
+    how = f"--box={','.join(f'{value:.1f}' for value in box)}" if box else f"--pieces={pieces}"
+    name = sprite.name
+    count, notes = yield from _exchange(scene, [sprite], ["split", how])
+    return Outcome(f"Split {name} into {count} parts.", notes)
+
+
+def merge(scene: bpy.types.Scene, sprites: Sequence[bpy.types.Object]) -> Task:
+    """The whole takes the first one's name."""
+    sprites = list(dict.fromkeys(sprites))
+    if len(sprites) < 2:
+        raise UserError("Choose another sprite to merge this one with.")
+    names = " and ".join(each.name for each in sprites)
+    _, notes = yield from _exchange(scene, sprites, ["merge"])
+    return Outcome(f"Merged {names}.", notes)
+
+
+def _exchange(
+    scene: bpy.types.Scene, sprites: list[bpy.types.Object], command: list[str]
+) -> Generator[list[str], list[Message], tuple[int, list[str]]]:
+    """Send the sprites to the core as they are now, and put what comes back in their place."""
+    stage, scene_handle, handles = Stage.as_edited(scene), Handle.of(scene), list(map(Handle.of, sprites))
+    stacked = [each for each in planes.sprites_in(scene) if each in sprites]
+    result = writeback.to_result(scene, stacked, stage, as_filmed=False)
+    for record, sprite in zip(result.sprites, stacked, strict=True):
+        is_untouched = _has_track(sprite) and not whole.is_adjusted(sprite) and not poses.has_added_motion(sprite)
+        record.track = json.loads(state(sprite).track) if is_untouched and stage == Stage.as_built(scene) else None
+    names = [f"--sprite={result.sprites[stacked.index(each)].name}" for each in sprites]
+    records, notes = yield from _run(result, [*command, *names])
+    scene = scene_handle.get()
+    arrange.exchange(scene, [handle.get() for handle in handles], records, stage)
+    showing.refresh(scene)
+    return len(records), notes
+
+
+def _run(
+    result: results.Result, command: list[str]
+) -> Generator[list[str], list[Message], tuple[list[results.Sprite], list[str]]]:
+    with scratch_folder() as folder:
+        results.write(result, folder / "before")
+        messages = yield [*command, f"--output={folder / 'after'}", str(folder / "before")]
+        return results.read(folder / "after").sprites, notes_in(messages)
+
+
+def _has_track(sprite: bpy.types.Object) -> bool:
+    return bool(state(sprite).track) and planes.is_as_solved(sprite)

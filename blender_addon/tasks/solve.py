@@ -1,0 +1,135 @@
+"""The jobs that read the video: decompose it, find its sprites, and solve one sprite again."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..bridge import result as results
+from ..bridge.errors import UserError
+from ..bridge.job import Message
+from ..bridge.runner import Outcome, Task, notes_in
+from ..editing import arrange, whole
+from ..importer import materials, planes
+from ..importer.axes import Stage
+from ..importer.scene import suit_content
+from ..importer.stored import state
+from ..sequencer import boxes, placement, showing, source
+from ..sequencer.strips import Strip
+from .handles import Handle, StripHandle, scratch_folder
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the core is to read a strip, so that its frames and pixels are the ones that Blender shows."""
+
+    strip: StripHandle
+    first: int
+    last: int
+    to_strip: np.ndarray
+    options: list[str]
+
+    def current_strip(self) -> Strip:
+        if (strip := self.strip.get()) is None:
+            raise UserError(f"{self.strip.name} was deleted while the job ran, so nothing was changed.")
+        return strip
+
+
+Step = Generator[list[str], list[Message], Reading]
+
+
+def decompose(strip: Strip, machine: Sequence[str]) -> Task:
+    """`machine` holds the options that come from the preferences."""
+    reading = yield from _read(strip, machine)
+    result, notes = yield from _solve(reading)
+    scene, more = showing.show(result, reading.strip.scene.get(), reading.strip.get(), reading.to_strip)
+    return _finish(scene, [*notes, *more])
+
+
+def import_result(folder: Path, edit: bpy.types.Scene, strip: Strip | None) -> Outcome:
+    """Over the strip, if the result is of its video; it needs no core."""
+    result = results.read(folder)
+    fits = strip and source.size_of(strip) == (result.width, result.height)
+    if fits:
+        source.prepare(strip)
+    scene, notes = showing.show(result, edit, strip if fits else None)
+    if strip and not fits:
+        notes.append(f"The result is not of the size of {strip.name}, so it starts with the edit instead.")
+    return _finish(scene, notes)
+
+
+def find_sprites(strip: Strip, machine: Sequence[str]) -> Task:
+    reading = yield from _read(strip, machine)
+    with scratch_folder() as folder:
+        messages = yield ["detect", f"--output={folder / 'boxes.json'}", *reading.options]
+        found = boxes.reoriented(results.read_boxes(folder / "boxes.json"), reading.to_strip)
+    added = boxes.adopt(reading.current_strip(), found)
+    return Outcome(f"Added {added} {'box' if added == 1 else 'boxes'}.", notes_in(messages))
+
+
+def solve_again(scene: bpy.types.Scene, sprite: bpy.types.Object, machine: Sequence[str]) -> Task:
+    """All the boxes go to the core, since sprites hide each other, and only this one is taken from its result."""
+    strip, kept, label = source.source_of(scene), state(scene), state(sprite).label
+    if strip is None:
+        raise UserError(f"The strip that {scene.name} was made from is gone, and its boxes with it.")
+    if not state(sprite).is_background and label not in state(strip).boxes:
+        raise UserError(f"No box of {strip.name} is named {label}. Draw one round the sprite, and give it that name.")
+    handles, count = (Handle.of(scene), Handle.of(sprite)), kept.frame_count
+    reading = yield from _read(strip, machine, (kept.first_frame, count), kept.source_fps)
+    result, notes = yield from _solve(reading)
+    scene, sprite = (handle.get() for handle in handles)
+    record = next((each for each in result.sprites if each.name == label), None)
+    if record is None:
+        raise UserError(" ".join([f"{label} was not found in its box, and stays as it was.", *result.notes]))
+    if (result.width, result.height, result.frame_count) != (*state(scene).size, count):
+        raise UserError(f"The video has changed since {scene.name} was made. Decompose it again.")
+    if sprite.type != "MESH":
+        sprite = arrange.change_kind(scene, sprite, bpy.data.meshes.new(sprite.name))
+    planes.show_record(sprite, record, Stage.as_built(scene), materials.extends(sprite))
+    whole.repeat_edits(scene, sprite)
+    suit_content(scene)
+    showing.refresh(scene)
+    return Outcome(f"Solved {sprite.name} again, with {record.confidence:.0%} confidence.", notes)
+
+
+def _read(strip: Strip, machine: Sequence[str], frames: tuple[int, int] | None = None, fps: float = 0) -> Step:
+    """`frames` are the first and the count. By default they are those that the strip shows, at its rate."""
+    source.prepare(strip)
+    handle, size = StripHandle.of(strip), source.size_of(strip)
+    first, last = (frames[0], sum(frames) - 1) if frames else source.frames_of(strip)
+    clip = [f"--fps={fps or source.fps_of(strip)}", "--", str(handle.file)]
+    quality = f"--quality={state(strip).quality.lower()}"
+    probe = next(message for message in (yield ["probe", *clip]) if message["type"] == "probe")
+    to_strip = placement.orientation(probe)
+    if not np.allclose(np.abs(to_strip[:, :2]) @ (probe["width"], probe["height"]), size):
+        raise UserError(f"{handle.file.name} is no longer of the size that its strip shows. Use Strip > Reload Strips.")
+    # Blender goes by the file's header, which may promise a frame or two more than there are.
+    last = min(last, probe["frame_count"] - 1)
+    return Reading(handle, first, last, to_strip, [f"--frames={first}:{last}", quality, *machine, *clip])
+
+
+def _solve(reading: Reading) -> Generator[list[str], list[Message], tuple[results.Result, list[str]]]:
+    """The result, and what there is to say beyond its own notes."""
+    strip = reading.current_strip()
+    kept, used = state(strip), boxes.for_core(strip, reading.first, reading.last, reading.to_strip)
+    left_out = [name for name in kept.boxes.keys() if name not in {box.name for box in used}]  # noqa: SIM118
+    if left_out and not used:
+        raise UserError(f"All the boxes are on frames that {strip.name} does not show. Draw them again, or clear them.")
+    notes = [f"The box of {name} is on a frame that the strip does not show, and was left out." for name in left_out]
+    options = [f"--tolerance={kept.tolerance}"] if kept.use_tolerance else []
+    with scratch_folder() as folder:
+        if used:
+            results.write_boxes(used, folder / "boxes.json")
+            options.append(f"--boxes={folder / 'boxes.json'}")
+        messages = yield ["decompose", f"--output={folder / 'result'}", *options, *reading.options]
+        result = results.read(folder / "result")
+    return result, [*notes, *(note for note in notes_in(messages) if note not in result.notes)]
+
+
+def _finish(scene: bpy.types.Scene, notes: list[str]) -> Outcome:
+    sprites = planes.sprites_in(scene)
+    arrange.select(scene, sprites[-1])
+    count = sum(not state(each).is_background for each in sprites)
+    return Outcome(f"Made {scene.name}, with {count} {'sprite' if count == 1 else 'sprites'}.", notes)

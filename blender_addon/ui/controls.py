@@ -1,0 +1,112 @@
+"""Properties for the panels that store nothing: they read the scene, and setting one makes an edit."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
+
+from ..bridge.errors import UserError
+from ..editing import arrange, compare, whole
+from ..importer.axes import PIXEL
+from ..importer.stored import state
+from ..sequencer import showing
+
+VIEWS = [
+    ("RESULT", "Result", "The sprites"),
+    ("SOURCE", "Source", "The video that they came from"),
+    ("DIFFERENCE", "Difference", "Black where the sprites match the video"),
+    ("INVENTED", "Invented", "Mark in magenta the pixels that no frame showed, and that were filled in"),
+]
+VIEW_NAMES = [name for name, *_ in VIEWS]
+
+
+def _edit(controls: Any, **change: Any) -> None:
+    sprite = controls.id_data
+    scene = sprite.users_scene[0]
+    with suppress(UserError):  # a slider has nowhere to report, and just stays put
+        whole.transform(scene, sprite, **change)
+    showing.refresh(scene)
+
+
+class SpriteControls(bpy.types.PropertyGroup):
+    offset: FloatVectorProperty(
+        name="Move",
+        description="Move the sprite, with all its keys, by this many pixels",
+        size=2,
+        subtype="XYZ",
+        step=100,
+        precision=0,
+        options=set(),
+        get=lambda self: np.divide(state(self.id_data).offset, PIXEL).tolist(),
+        set=lambda self, value: _edit(self, move=(np.multiply(value, PIXEL) - state(self.id_data).offset).tolist()),
+    )
+    size: FloatProperty(
+        name="Scale",
+        description="Scale the sprite, with all its keys",
+        default=1,
+        min=0.01,
+        step=1,
+        options=set(),
+        get=lambda self: state(self.id_data).size,
+        set=lambda self, value: _edit(self, size=value / state(self.id_data).size),
+    )
+    turn: FloatProperty(
+        name="Rotate",
+        description="Rotate the sprite, with all its keys",
+        subtype="ANGLE",
+        step=100,
+        options=set(),
+        get=lambda self: state(self.id_data).turn,
+        set=lambda self, value: _edit(self, turn=value - state(self.id_data).turn),
+    )
+    colour: FloatVectorProperty(
+        name="Colour",
+        description="Of the text",
+        subtype="COLOR_GAMMA",  # sprites hold encoded values, which Blender's own field would show too pale
+        min=0,
+        max=1,
+        options=set(),
+        get=lambda self: self.id_data.color[:3],
+        set=lambda self, value: setattr(self.id_data, "color", (*value, self.id_data.color[3])),
+    )
+
+
+def _active_index(controls: Any) -> int:
+    sprite = arrange.active(controls.id_data)
+    return controls.id_data.objects.find(sprite.name) if sprite else -1
+
+
+def _set_view(controls: Any, index: int) -> None:
+    with suppress(UserError):
+        compare.set_view(controls.id_data, VIEW_NAMES[index])
+    showing.refresh(controls.id_data)
+
+
+class SceneControls(bpy.types.PropertyGroup):
+    active: IntProperty(
+        name="Sprite",
+        options=set(),
+        get=_active_index,
+        set=lambda self, index: arrange.select(self.id_data, self.id_data.objects[index]),
+    )
+    view: EnumProperty(
+        name="Compare",
+        items=VIEWS,
+        options=set(),
+        get=lambda self: VIEW_NAMES.index(compare.view_of(self.id_data)),
+        set=_set_view,
+    )
+
+
+CLASSES = (SpriteControls, SceneControls)
+
+
+def register() -> None:
+    bpy.types.Object.sprite_controls = PointerProperty(type=SpriteControls)
+    bpy.types.Scene.sprite_controls = PointerProperty(type=SceneControls)
+
+
+def unregister() -> None:
+    del bpy.types.Object.sprite_controls, bpy.types.Scene.sprite_controls

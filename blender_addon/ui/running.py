@@ -1,0 +1,157 @@
+"""Operators that need the core. Invoked, they leave Blender responsive; called from a script, they block."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ..bridge import environment
+from ..bridge.errors import UserError
+from ..bridge.runner import Outcome, Runner, Task
+from .base import Action, Context, redraw
+
+POLL_SECONDS = 0.1
+
+
+@dataclass
+class Session:
+    """The one job that may run, and what the last one had to say. None of it is saved."""
+
+    runner: Runner | None = None
+    label: str = ""
+    outcome: Outcome | None = None
+    error: str = ""
+
+
+session = Session()
+
+
+def preferences(context: Context) -> Any:
+    return context.preferences.addons[__package__.rpartition(".")[0]].preferences
+
+
+class Job(Action):
+    # Without REGISTER there is no redo panel, which would run the whole job again, blocking, at each change.
+    bl_options = {"UNDO"}
+    bl_label: str
+    is_invoked = False
+    runner: Runner | None = None
+
+    def task(self, context: Context) -> Task:
+        raise NotImplementedError
+
+    def program(self, context: Context) -> list[str]:
+        return environment.find_core(preferences(context).core)
+
+    def invoke(self, context: Context, event: bpy.types.Event) -> set[str]:
+        self.is_invoked = True
+        return self.ask(context, event)
+
+    def ask(self, context: Context, event: bpy.types.Event) -> set[str]:
+        """Open a dialog that leads to `execute`, or go straight there."""
+        return self.execute(context)
+
+    def execute(self, context: Context) -> set[str]:
+        with self.reporting():
+            if session.runner:
+                raise UserError(f"{session.label} is still running. Wait for it, or cancel it.")
+            session.outcome, session.error = None, ""
+            variables = environment.child_environment(bpy.app.online_access)
+            self.runner = runner = Runner(self.task(context), self.program(context), variables)
+            if self.is_invoked and not runner.poll():
+                session.runner, session.label = runner, self.bl_label
+                self.timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
+                context.window_manager.modal_handler_add(self)
+                redraw(context)
+                return {"RUNNING_MODAL"}
+            while not runner.status.outcome and not runner.poll(POLL_SECONDS):
+                pass
+            return self._conclude(runner)
+        return {"CANCELLED"}
+
+    def modal(self, context: Context, event: bpy.types.Event) -> set[str]:
+        runner = self.runner
+        assert runner
+        # While the animation plays, Esc is for stopping that.
+        if event.type == "ESC" and event.value == "PRESS" and not context.screen.is_animation_playing:
+            runner.cancel()
+            return {"RUNNING_MODAL"}
+        # Blender cannot take an undo step that adds data while a mesh or a text is being edited.
+        if event.type != "TIMER" or (context.mode != "OBJECT" and not runner.status.cancelled):
+            return {"PASS_THROUGH"}
+        redraw(context)
+        is_over = True
+        try:
+            with self.reporting():
+                is_over = runner.poll()
+                return self._conclude(runner) if is_over else {"PASS_THROUGH"}
+            return {"CANCELLED"}
+        finally:
+            if is_over:
+                self.cancel(context)
+
+    def cancel(self, context: Context) -> None:
+        """Blender calls this too: on quitting, on loading a file, and on closing a dialog."""
+        if self.runner and self.runner is session.runner:
+            context.window_manager.event_timer_remove(self.timer)
+            stop()
+
+    def failed(self, message: str) -> None:
+        session.error = message
+        super().failed(message)
+
+    def _conclude(self, runner: Runner) -> set[str]:
+        session.outcome = outcome = runner.status.outcome or Outcome("Cancelled. Nothing was changed.")
+        for warning in outcome.warnings if not self.is_invoked else ():
+            self.report({"WARNING"}, warning)
+        self.report({"INFO"}, outcome.summary)
+        return {"FINISHED"} if runner.status.outcome else {"CANCELLED"}
+
+
+class SPRITES_OT_cancel(bpy.types.Operator):
+    """Stop the job (Esc). Nothing is changed"""
+
+    bl_idname, bl_label = "sprites.cancel", "Cancel"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return session.runner is not None
+
+    def execute(self, context: Context) -> set[str]:
+        if session.runner:
+            session.runner.cancel()
+        return {"FINISHED"}
+
+
+class SPRITES_OT_dismiss(bpy.types.Operator):
+    """Clear this message"""
+
+    bl_idname, bl_label, bl_options = "sprites.dismiss", "Dismiss", {"INTERNAL"}
+
+    def execute(self, context: Context) -> set[str]:
+        session.outcome, session.error = None, ""
+        redraw(context)
+        return {"FINISHED"}
+
+
+def stop() -> None:
+    runner, session.runner = session.runner, None
+    if runner:
+        runner.stop()
+
+
+@bpy.app.handlers.persistent
+def _forget(*_: Any) -> None:
+    session.outcome, session.error = None, ""
+
+
+CLASSES = (SPRITES_OT_cancel, SPRITES_OT_dismiss)
+
+
+def register() -> None:
+    bpy.app.handlers.load_post.append(_forget)
+
+
+def unregister() -> None:
+    bpy.app.handlers.load_post.remove(_forget)
+    stop()

@@ -1,0 +1,33 @@
+"""The real command with a solver that only echoes: its one sprite is the video, exactly as the core has read it.
+
+Laid over the source strip it must look the same, whatever the real solver would make of such a clip.
+"""
+
+import sys
+
+import numpy as np
+
+from spritecore import api, cli
+from spritecore.formats import scene_json
+from spritecore.job import Job
+from spritecore.model.curves import Curve
+from spritecore.model.scene import CHANNELS, Motion, Scene, Sprite
+
+
+def decompose(job, settings, progress):
+    clip = job.clip
+    frames = [np.dstack([frame, np.full_like(frame[..., 0], 255)]) for frame in clip.read(range(clip.frame_count))]
+    still = Motion((0, 0), {name: Curve(float(name in ("scale_x", "scale_y", "opacity"))) for name in CHANNELS})
+    sprite = Sprite("Video", frames, still, np.arange(len(frames)), is_background=True)
+    notes = [f"{box.name} {box.frame} {[round(value) for value in box.box]}" for box in job.boxes]
+    notes.append(f"{settings.quality} {settings.tolerance} {settings.device}")
+    return Scene(clip.width, clip.height, clip.fps, clip.frame_count, [sprite], job.source, clip.first, notes=notes)
+
+
+def save(scene, folder, **_):
+    folder.mkdir()
+    scene_json.write(scene, folder)
+
+
+Job.decompose, api.save = decompose, save
+sys.exit(cli.main())
