@@ -12,10 +12,13 @@ from spritecore.stages.keyframes.channel import constant_curve, fit_channel, fit
 from spritecore.stages.keyframes.gaps import continue_geometry, continue_opacity
 from spritecore.stages.keyframes.outline import Outline, centre_of_roundness, outline_of, without_spin
 from spritecore.stages.keyframes.samples import Samples
+from spritecore.stages.keyframes.tidy import tidied
 
 OPACITY_SLACK = 0.03
 """At the default tolerance: three times the noise of a measured opacity."""
 LEAST_TRUST = 0.03
+MANY_KEYS = 60
+"""A path with this many is erratic about any anchor, so no other is tried."""
 SHAPE = ("rotation", "scale_x", "scale_y", "shear")
 
 
@@ -30,13 +33,15 @@ def fit_motion(track: Track, texture: np.ndarray, frame_size: tuple[int, int], t
     `texture` is (h, w, 4) uint8, and `frame_size` is (width, height). A tolerance of 0 keys every frame, and None
     suits the frame's size. Frames on which the sprite is faint, tiny or partly hidden get more room in proportion.
     """
-    texture = np.atleast_3d(texture)
     outline = outline_of(texture[..., -1], frame_size)
-    areas = np.abs(np.linalg.det(track.matrices[..., :2]))
-    shown = (track.seen > 0) & (areas > 1e-10)
+    shown = (track.seen > 0) & (_areas(track.matrices) > 1e-10)
     if not shown.any():
         return _never_shown(outline)
     track = Track(track.matrices.astype(float), track.opacity.astype(float), np.where(shown, track.seen, 0.0))
+    if tolerance != 0:
+        upright = np.flatnonzero(shown)[_most_upright(track.matrices[shown], 1 / track.seen[shown])]
+        track = tidied(track, int(upright), texture, outline)
+    shown, areas = track.seen > 0, _areas(track.matrices)
     usual_area = np.quantile(areas[shown], 0.75)
     largeness = np.minimum(1, 1.5 * np.sqrt(areas / usual_area))
     pixels = tolerance or default_tolerance(frame_size)
@@ -64,7 +69,7 @@ def fit_motion(track: Track, texture: np.ndarray, frame_size: tuple[int, int], t
         channels, excused = continue_geometry(measure(anchor), track, outline, anchor)
         x, y = fit_both(channels["x"], channels["y"])
         placings.append((len(x.keys) + len(y.keys), anchor, channels, excused, {"x": x, "y": y}))
-        if placings[-1][0] == 0 or tolerance == 0:
+        if not 0 < placings[-1][0] < MANY_KEYS or tolerance == 0:
             break
     _, anchor, channels, excused, curves = min(placings, key=lambda placing: placing[0])
     curves["scale_x"], curves["scale_y"] = fit_both(channels["scale_x"], channels["scale_y"])
@@ -72,13 +77,17 @@ def fit_motion(track: Track, texture: np.ndarray, frame_size: tuple[int, int], t
 
     # Opacity comes last, and hides whatever the fitted poses would draw on a hidden frame.
     poses = compose({name: curve.evaluate(np.arange(len(shown))) for name, curve in curves.items()}, anchor)
-    drawn = outline.share_on_frame(poses) * np.abs(np.linalg.det(poses[..., :2])) / usual_area
+    drawn = outline.share_on_frame(poses) * _areas(poses) / usual_area
     must_hide = ~shown & (drawn > np.maximum(excused, 1e-4))
     opacity_slack = min(OPACITY_SLACK * pixels / default_tolerance(frame_size), 0.15)
-    trust = track.seen / np.maximum(track.opacity, 1e-6) * largeness
+    trust = track.seen / np.maximum(track.opacity, 1e-6) * np.minimum(1, 1.5 * areas / usual_area)
     measured = Samples(track.opacity, _slack(opacity_slack, trust, shown), snap=0.4).above_noise()
     curves["opacity"] = fit(continue_opacity(measured, shown, must_hide))
     return Motion(anchor, {name: curves[name] for name in CHANNELS})
+
+
+def _areas(matrices: np.ndarray) -> np.ndarray:
+    return np.abs(np.linalg.det(matrices[..., :2]))
 
 
 def _slack(least: float, trust: np.ndarray, shown: np.ndarray) -> np.ndarray:

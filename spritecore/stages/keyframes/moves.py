@@ -13,6 +13,7 @@ import numpy as np
 from spritecore.stages.keyframes.segments import Guide, fit_segments, measure
 
 REACHES = np.unique(np.round(1.14 ** np.arange(110))).astype(int)
+NEAR = 2
 ROUNDS = 4
 KEY_COST = 1e6
 PLAINER = 0.05
@@ -41,15 +42,25 @@ def fit_move(guide: Guide, starts: range, ends: range) -> list[Segment]:
                 {(a, b): min(error, 10) if b == a + 1 else error for (a, b), error in zip(new, found, strict=True)}
             )
 
+    if ends[0] - starts[-1] == 1:  # nothing is known of the way from one frame to the next
+        span = np.array([starts[-1], ends[0]])
+        values = np.where(np.isnan(guide.pins[span]), guide.values[2 * span], guide.pins[span])
+        return [Segment(starts[-1], ends[0], _straight(*values)[0], True)]
+
     some_starts, some_ends = _spread(starts[::-1]), _spread(ends)
     knots: list[int] = []
     while not knots or knots[-1] < ends[0]:
-        reach = (knots[-1] if knots else starts[-1]) + REACHES
-        stops = reach[reach < ends[0]].tolist()
-        spans = [*product(knots[-1:] or some_starts[::2], stops), *product(knots[-1:] or some_starts, some_ends)]
-        price(spans)
-        feasible = [span for span in spans if errors[span] < np.inf]
-        knots[-1:] = max(feasible, key=lambda span: (min(span[1], ends[0]), -errors[span]))
+        here = knots[-1] if knots else starts[-1]
+        # After short segments another is likely, so the far frames are tried only if the near ones all fit.
+        for farthest in (NEAR * (here - knots[-3]) if len(knots) > 2 else np.inf, np.inf):
+            reach = here + REACHES[farthest >= REACHES]
+            spans = list(product(knots[-1:] or some_starts[::2], reach[reach < ends[0]].tolist()))
+            spans += product(knots[-1:] or some_starts, some_ends if ends[0] - here <= farthest else [])
+            price(spans)
+            longest = max((s for s in spans if errors[s] < np.inf), key=lambda s: (min(s[1], ends[0]), -errors[s]))
+            if longest[1] - here < farthest / 2:
+                break
+        knots[-1:] = longest
 
     resting = {frame: _rest_error(guide, starts[0], frame) for frame in starts}
     resting |= {frame: _rest_error(guide, frame, ends[-1]) for frame in ends}
@@ -125,7 +136,9 @@ def _line(guide: Guide, span: np.ndarray, ends: np.ndarray) -> np.ndarray:
     basis = np.c_[1 - times, times]
     free = np.isnan(guide.pins[span])
     weighted = basis * free * guide.weights[points, None]
-    start, end = (
-        ends + free * np.linalg.lstsq(weighted, (guide.values[points] - basis @ ends) * guide.weights[points])[0]
-    )
+    misses = (guide.values[points] - basis @ ends) * guide.weights[points]
+    return _straight(*(ends + free * np.linalg.lstsq(weighted, misses)[0] if free.any() else ends))
+
+
+def _straight(start: float, end: float) -> np.ndarray:
     return np.array([[start, end, (end - start) / 3, (start - end) / 3, 1 / 3, 1 / 3]])

@@ -15,6 +15,7 @@ LENGTHS = np.array(
 )
 SHORTEST_HANDLE = 0.04
 STEPS = 5
+SETTLED = 0.003
 MOST_POINTS = 61
 """A longer segment is fitted on this many of its frames, and then checked on all."""
 BATCH = 256
@@ -102,10 +103,13 @@ def _fit(guide: Guide, spans: np.ndarray, flat: np.ndarray) -> tuple[np.ndarray,
         trial[:, 2:4] = _heights(trial_u, values, weights, trial[:, :2], flat)
         trial_misses, trial_cost = judge(trial, trial_u)
         better = trial_cost < cost
+        is_settled = np.abs(trial_cost - cost) < SETTLED * (1 + cost)
         free &= (trial == wanted) | ~better[:, None] | (diagonal // 2 == 1)
         shapes[better], u[better] = trial[better], trial_u[better]
         misses[better], cost[better] = trial_misses[better], trial_cost[better]
         damping = np.where(better, damping / 10, np.maximum(damping * 30, 1e-3))
+        if is_settled.all():
+            break
     return shapes, _error(misses)
 
 

@@ -1,0 +1,108 @@
+"""Take out of a track what the tracker could not know. A sliver, a speck or a symmetric shape fits many poses."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spritecore.model.scene import Track
+from spritecore.stages.keyframes.likeness import Likeness
+from spritecore.stages.keyframes.outline import Outline
+from spritecore.stages.keyframes.samples import runs
+from spritecore.stages.keyframes.symmetry import without_hops
+
+INVISIBLE = 0.01
+"""At this share of its opacity a sprite fits anywhere."""
+FAINT = 0.12
+"""A frame that shows less than this share of the sprite's usual ink is believed only if its neighbours agree."""
+BRIEF = 3
+STRAY = 4
+"""A faint frame strays if it is this many times farther from its neighbour than the sprite moves there."""
+LONGEST_DROPOUT = 2
+MOST_DROPOUTS = 2
+"""A sprite that is missing more often than this is blinking."""
+
+
+def tidied(track: Track, upright: int, texture: np.ndarray, outline: Outline) -> Track:
+    """`upright` is a frame that shows the sprite well."""
+    likeness = Likeness(texture)
+    track = replace(track, seen=track.seen * (track.opacity >= INVISIBLE * track.opacity[upright]))
+    frames = np.flatnonzero(track.seen > 0)
+    start = int(np.searchsorted(frames, upright))
+    matrices = track.matrices.copy()
+    matrices[frames] = _unsquashed(without_hops(matrices[frames], start, likeness), start, likeness, outline)
+    # A pose that was inferred is less exact than one that was measured.
+    seen = np.where(np.isclose(matrices, track.matrices).all((1, 2)), track.seen, 0.6 * track.seen)
+    return _without_dropouts(_without_strays(Track(matrices, track.opacity, seen), outline), outline)
+
+
+def _unsquashed(matrices: np.ndarray, start: int, likeness: Likeness, outline: Outline) -> np.ndarray:
+    """A plain panel that slides off the frame looks like one that is squashed against its edge. Prefer the slide."""
+    matrices = matrices.copy()
+    low, high = outline.extents(matrices)
+    before, beyond = low < 1, high > outline.frame_size - 1
+    for way in (1, -1):
+        for frame in range(start + way, len(matrices) if way > 0 else -1, way):
+            last = matrices[frame - way]
+            if (before[frame] == beyond[frame]).all() or np.allclose(last[:, :2], matrices[frame, :, :2], 0, 1e-3):
+                continue
+            # Along each axis, keep the side that is in the frame, or else the middle.
+            share = 0.5 + (before[frame].astype(float) - beyond[frame]) / 2
+            was, now = (a + share * (b - a) for a, b in (outline.extents(last), (low[frame], high[frame])))
+            slid = np.c_[last[:, :2], last[:, 2] + now - was]
+            is_farther_out = outline.share_on_frame(slid) < outline.share_on_frame(last)
+            if is_farther_out and likeness.draw_alike(slid, matrices[frame], outline.frame_size):
+                matrices[frame] = slid
+    return matrices
+
+
+def _without_strays(track: Track, outline: Outline) -> Track:
+    """Forget faint frames that stand alone, or that leap away from the course of better ones."""
+    ink = track.seen * np.abs(np.linalg.det(track.matrices[..., :2]))
+    ink /= np.quantile(ink[ink > 0], 0.9)
+    corners = track.matrices @ outline.corners
+    size = np.ptp(corners[ink.argmax()], axis=1).max()
+    strays = (ink > 0) & (ink < FAINT)
+    shown = np.r_[ink > 0, False, False]  # also for indices -1 and -2
+    for first, last in runs(strays):
+        sides = [way for way in (range(first, last + 1), range(last, first - 1, -1)) if shown[way.start - way.step]]
+        if sides:
+            strays[list(set.intersection(*(_on_course(corners, shown, way, size) for way in sides)))] = False
+    seen = track.seen.copy()
+    for first, last in runs(strays):
+        # One that lasts is real: a logo may sit small in a corner, and then fill the frame.
+        seen[first : last + 1] *= last - first >= BRIEF
+    return Track(track.matrices, np.where(seen > 0, track.opacity, 0), seen)
+
+
+def _on_course(corners: np.ndarray, shown: np.ndarray, frames: range, size: float) -> set[int]:
+    """Those of the `frames` that continue the motion which leads up to them."""
+    last, inner = frames.start - frames.step, frames.start - 2 * frames.step
+    if not shown[inner]:
+        return set(frames)
+    step, kept = corners[last] - corners[inner], set()
+    for frame in frames:
+        now = (corners[frame] - corners[last]) / abs(frame - last)
+        # The middle is judged along each axis, so that neither a zoom nor a slide excuses a leap sideways.
+        leap, usual = (np.r_[np.abs(change.mean(1)), np.abs(change).max()] for change in (now, step))
+        if (leap <= STRAY * usual + 0.05 * size).all():
+            step, last = now, frame
+            kept.add(frame)
+    return kept
+
+
+def _without_dropouts(track: Track, outline: Outline) -> Track:
+    """Fill in a frame or two on which a moving sprite was lost. One that rests is never lost, so that is a blink."""
+    gaps = [(a - 1, b + 1) for a, b in runs(track.seen == 0) if a > 0 and b + 1 < len(track.seen)]
+    gaps = [(before, after) for before, after in gaps if after - before <= LONGEST_DROPOUT + 1]
+    if len(gaps) > MOST_DROPOUTS:
+        return track
+    matrices, opacity, seen = track.matrices.copy(), track.opacity.copy(), track.seen.copy()
+    for before, after in gaps:
+        ends, between = [before, after], slice(before + 1, after)
+        moves = np.abs((matrices[after] - matrices[before]) @ outline.corners).max() > 1
+        keeps_shape = np.allclose(matrices[before, :, :2], matrices[after, :, :2], 0, 0.2)
+        if moves and keeps_shape and opacity[ends].min() > 0.8 * opacity.max():
+            for values in (matrices, opacity):
+                values[between] = np.linspace(values[before], values[after], after - before + 1)[1:-1]
+            seen[between] = 1e-3
+    return Track(matrices, opacity, seen)
