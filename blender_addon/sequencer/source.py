@@ -70,7 +70,8 @@ def fps_of(strip: Strip) -> float:
 def timing_of(strip: Strip) -> Timing:
     """Right once `prepare` has seen the strip."""
     skipped, cut = (strips.time(strip, f"animation_offset_{end}") for end in ("start", "end"))
-    length, speed = strips.time(strip, "frame_duration"), 1.0
+    (start, end), speed = strips.span(strip), 1.0
+    length = round(end - start + strips.time(strip, "frame_offset_start") + strips.time(strip, "frame_offset_end"))
     count = len(strip.elements) if strip.type == "IMAGE" else state(strip).file_frames or length + skipped + cut
     if strip.type == "MOVIE" and strip.fps:
         # A strip from the Add menu keeps the file's speed, and one from a script plays it frame for frame. Only

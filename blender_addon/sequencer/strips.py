@@ -9,7 +9,8 @@ Strip = Any
 MOST_CHANNELS = 128
 RENAMED = {
     "frame_start": "content_start",
-    "frame_duration": "content_duration",
+    "frame_offset_start": "left_handle_offset",
+    "frame_offset_end": "right_handle_offset",
     "frame_final_start": "left_handle",
     "frame_final_end": "right_handle",
     "animation_offset_start": "content_trim_start",

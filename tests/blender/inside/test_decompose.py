@@ -17,7 +17,7 @@ def solved(studio, solved_file, tmp_path_factory):
     """The ad, decomposed once from boxes and then opened afresh for each test."""
     if not solved_file:
         studio.add_movie()
-        studio.strips.new_sound("Sound", str(studio.material / "ad.mp4"), 2, 1)
+        studio.strips.new_movie("Other", str(studio.material / "count.mp4"), 2, 1)
         for name, box in BOXES.items():
             bpy.ops.sprites.add_box(frame=15, box=box, name=name)
         assert bpy.ops.sprites.decompose() == {"FINISHED"}
@@ -30,7 +30,7 @@ def solved(studio, solved_file, tmp_path_factory):
 def test_a_strip_comes_back_as_planes_that_look_the_same(solved):
     assert sorted(solved.order()) == ["Background", "Logo", "Star", "Title"]
     strips = [(strip.type, strip.channel, strip.mute) for strip in solved.strips]
-    assert sorted(strips) == [("MOVIE", 1, False), ("SCENE", 3, False), ("SOUND", 2, False)]
+    assert sorted(strips) == [("MOVIE", 1, False), ("MOVIE", 2, False), ("SCENE", 3, False)]
     assert solved.strips["ad.mp4"].sprite_decompose.boxes.keys() == list(BOXES)
     assert solved.error(solved.sprites, "ad") < 0.004
 

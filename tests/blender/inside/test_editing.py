@@ -25,7 +25,7 @@ def test_remove_hide_reorder_and_duplicate(studio):
     sprites.remove(sprite="Logo")
     assert (len(studio.textures), len(bpy.data.materials), len(bpy.data.meshes), len(bpy.data.actions)) == (3, 3, 3, 2)
     assert studio.error(studio.edit, "removed", [14]) < 0.001
-    with pytest.raises(RuntimeError, match="no sprite named Logo. Choose from Background, Star, Title"):
+    with pytest.raises(RuntimeError, match=r"no sprite named Logo\. Choose from Background, Star, Title"):
         sprites.remove(sprite="Logo")
 
 

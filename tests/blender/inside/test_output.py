@@ -56,7 +56,7 @@ def test_render_gives_the_sources_size_rate_length_sound_and_colours(studio, tmp
     studio.load()
     sprites.remove(sprite="Logo")
     sprites.render(filepath=str(tmp_path / "new.mp4"))
-    with pytest.raises(RuntimeError, match="new.mp4"):
+    with pytest.raises(RuntimeError, match=r"new\.mp4"):
         sprites.render(filepath=str(tmp_path / "new.mp4"))
     strip, times = studio.strips.new_movie("New", str(tmp_path / "new.mp4"), 5, 1), studio.module("sequencer.strips")
     assert (strip.elements[0].orig_width, strip.elements[0].orig_height, strip.fps) == (192, 108, 12)
