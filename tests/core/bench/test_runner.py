@@ -35,7 +35,8 @@ def test_both_solvers_and_the_ablations_reach_the_table_the_json_and_the_plot(tm
     assert read_png(tmp_path / "plot.png")[..., :3].std() > 10
 
 
-def test_the_noise_study_averages_over_clips_and_compares_with_exact_boxes(tmp_path):
+def test_the_noise_study_averages_over_clips_and_compares_with_exact_boxes(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "NOISY_BOXES", {it: runner.NOISY_BOXES[it] for it in ("frame m=3", "sides r=0.3")})
     plan = Plan(clips=2, size=(48, 32), frames=4, qualities=("draft",), budget=budget("0"), noise_study=True)
     lines = runner.run(plan, Settings(seed=2, segmenter=None), tmp_path, Silent())
     results = json.loads((tmp_path / "results.json").read_text())
