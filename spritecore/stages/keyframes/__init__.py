@@ -24,7 +24,7 @@ def refit(scene: Scene, tolerance: float | None) -> Scene:
     def fitted(sprite: Sprite) -> Sprite:
         if sprite.track is None:
             return sprite
-        texture = reduce(np.maximum, sprite.textures)
-        return replace(sprite, motion=fit_motion(sprite.track, texture, (scene.width, scene.height), tolerance))
+        texture, size = reduce(np.maximum, sprite.textures), (scene.width, scene.height)
+        return replace(sprite, motion=fit_motion(sprite.track, texture, size, tolerance, len(sprite.textures) > 1))
 
     return replace(scene, sprites=[fitted(sprite) for sprite in scene.sprites])

@@ -13,6 +13,8 @@ LEAP = 3.5
 """An ease may take a step this many times the last one measured. What would be gone by then is on its way out."""
 SLIVER = 0.15
 """The solver may lose a sprite of which less than this share shows, so its way out may last some frames more."""
+COURSE = 3
+"""The steps from which a sliver's course is judged."""
 
 
 @dataclass(frozen=True)
@@ -66,14 +68,16 @@ def continue_geometry(
     return channels, excused
 
 
-def continue_opacity(samples: Samples, shown: np.ndarray, must_hide: np.ndarray) -> Samples:
+def continue_opacity(samples: Samples, shown: np.ndarray, must_hide: np.ndarray, on_frame: np.ndarray) -> Samples:
     """Opacity carried into the gaps: 0 after a fade and wherever nothing else hides the sprite, otherwise free."""
     values, slack, cuts = samples.values.copy(), samples.slack.copy(), []
     filled = replace(samples, values=values, slack=slack)
     values[must_hide], slack[must_hide] = 0, samples.slack.min()
     for gap, edges in gaps_of(shown):
         for edge in edges:
-            if _dwindles(samples, edge) or (must_hide[gap].any() and _is_falling(samples, edge)):
+            # The last sliver of a solid sprite looks much like a faint one.
+            slips_off = on_frame[edge.frame] < SLIVER and samples.values[edge.inner] > 0.9 * _usual(samples)
+            if (_dwindles(samples, edge) and not slips_off) or (must_hide[gap].any() and _is_falling(samples, edge)):
                 _vanish(filled, edge)
             elif must_hide[gap].any():
                 values[edge.beyond(edge.room)], slack[edge.beyond(edge.room)] = 0, samples.slack.min()
@@ -90,27 +94,51 @@ def _leave(
         _extrapolate(samples, edge, np.array([0.0]), np.array([2.0]))
     if shrinking:
         return np.concatenate([_vanish(samples, edge) for samples in shrinking])
-    low, high = outline.extents(matrices[[edge.frame, edge.inner]])
-    distance = np.r_[high[0], outline.frame_size - low[0]] + 0.5
-    speed = np.r_[high[1] - high[0], low[0] - low[1]]
-    steps = float(np.min(np.maximum(distance, 0) / np.maximum(speed, 1e-9)))
-    fades = track.opacity[edge.frame] < 0.6 * track.opacity[edge.inner]
-    is_sliver = outline.share_on_frame(matrices[[edge.frame]])[0] < SLIVER
-    count = min(max(1, int(np.ceil(steps))), edge.room) if is_sliver else 1
-    if steps > LEAP * count or (fades and not is_sliver):
+    if outline.share_on_frame(matrices[[edge.frame]])[0] < SLIVER:
+        return _slip_off(channels, edge, track, matrices, outline)
+    steps = _steps_to_leave(matrices[edge.frame], matrices[edge.inner], outline)
+    if steps <= LEAP and track.opacity[edge.frame] >= 0.6 * track.opacity[edge.inner]:
+        for name in ("x", "y"):
+            _extrapolate(channels[name], edge, np.array([steps]), np.array([2 * max(steps, 1) + 1]))
+    return edge.beyond(0)
+
+
+def _slip_off(
+    channels: dict[str, Samples], edge: Edge, track: Track, matrices: np.ndarray, outline: Outline
+) -> np.ndarray:
+    """Take a sliver the rest of the way off the frame. Its last step alone is too unsure to go by."""
+    frames = [edge.frame]
+    while len(frames) <= COURSE and 0 <= (inner := frames[-1] - edge.outward) < len(matrices) and track.seen[inner]:
+        frames.append(inner)
+    span = max(len(frames) - 1, 1)
+    before = matrices[edge.frame] + (matrices[frames[-1]] - matrices[edge.frame]) / span
+    steps = _steps_to_leave(matrices[edge.frame], before, outline)
+    count = int(np.clip(np.ceil(steps), 1, edge.room))
+    if steps > LEAP * count:
         return edge.beyond(0)
     along = np.arange(1, count + 1) / count
-    nearest = np.where(along == 1, steps, 0)
-    for name in ("x", "y"):
-        _extrapolate(channels[name], edge, nearest, along * 2 * max(steps, count) + 1)
+    course = [(channels[name].values[edge.frame] - channels[name].values[frames[-1]]) / span for name in "xy"]
+    for samples, step in zip((channels["x"], channels["y"]), course, strict=True):
+        # The axis that it leaves along gets no benefit of the doubt, or the curve could stop short.
+        step *= abs(step) == np.abs(course).max() or abs(step) * span > samples.slack[edge.frame]
+        _extrapolate(samples, edge, np.where(along == 1, steps, 0), along * 2 * max(steps, count) + 1, step)
     return edge.beyond(count - 1)
 
 
-def _extrapolate(samples: Samples, edge: Edge, least: np.ndarray, most: np.ndarray) -> None:
+def _steps_to_leave(pose: np.ndarray, before: np.ndarray, outline: Outline) -> float:
+    """How many more steps like the one from `before` to `pose` take the artwork off the frame."""
+    low, high = outline.extents(np.array([pose, before]))
+    distance = np.r_[high[0], outline.frame_size - low[0]] + 0.5
+    speed = np.r_[high[1] - high[0], low[0] - low[1]]
+    return float(np.min(np.maximum(distance, 0) / np.maximum(speed, 1e-9)))
+
+
+def _extrapolate(samples: Samples, edge: Edge, least: np.ndarray, most: np.ndarray, step: float | None = None) -> None:
     """Ask that each next frame lies between `least` and `most` of the last measured steps further on."""
     value, frames = samples.values[edge.frame], edge.beyond(len(least))
-    step = value - samples.values[edge.inner]
-    noise = samples.slack[edge.frame] * (abs(step) <= samples.slack[edge.frame] + samples.slack[edge.inner])
+    doubt = samples.slack[edge.frame] + samples.slack[edge.inner] if step is None else 0
+    step = value - samples.values[edge.inner] if step is None else step
+    noise = samples.slack[edge.frame] * (abs(step) <= doubt)
     samples.values[frames] = value + step * (least + most) / 2
     samples.slack[frames] = abs(step) * (most - least) / 2 + noise * (1 + least)
 

@@ -27,11 +27,14 @@ def default_tolerance(frame_size: tuple[int, int]) -> float:
     return 0.015 * float(frame_size[0] * frame_size[1]) ** 0.25
 
 
-def fit_motion(track: Track, texture: np.ndarray, frame_size: tuple[int, int], tolerance: float | None) -> Motion:
+def fit_motion(
+    track: Track, texture: np.ndarray, frame_size: tuple[int, int], tolerance: float | None, is_flexible: bool = False
+) -> Motion:
     """The fewest keys with which no channel moves a point of the sprite more than `tolerance` pixels off its track.
 
     `texture` is (h, w, 4) uint8, and `frame_size` is (width, height). A tolerance of 0 keys every frame, and None
     suits the frame's size. Frames on which the sprite is faint, tiny or partly hidden get more room in proportion.
+    A flexible sprite's `texture` only shows how far its looks reach, so no symmetry is taken from it.
     """
     outline = outline_of(texture[..., -1], frame_size)
     shown = (track.seen > 0) & (_areas(track.matrices) > 1e-10)
@@ -40,7 +43,7 @@ def fit_motion(track: Track, texture: np.ndarray, frame_size: tuple[int, int], t
     track = Track(track.matrices.astype(float), track.opacity.astype(float), np.where(shown, track.seen, 0.0))
     if tolerance != 0:
         upright = np.flatnonzero(shown)[_most_upright(track.matrices[shown], 1 / track.seen[shown])]
-        track = tidied(track, int(upright), texture, outline)
+        track = tidied(track, int(upright), None if is_flexible else texture, outline)
     shown, areas = track.seen > 0, _areas(track.matrices)
     usual_area = np.quantile(areas[shown], 0.75)
     largeness = np.minimum(1, 1.5 * np.sqrt(areas / usual_area))
@@ -55,7 +58,8 @@ def fit_motion(track: Track, texture: np.ndarray, frame_size: tuple[int, int], t
         channels = measure(tuple(outline.centre))
         return all(constant_curve(channels[name]) for name in names)
 
-    if tolerance != 0 and not is_still(("rotation",)) and (centre := centre_of_roundness(texture)) is not None:
+    may_be_round = tolerance != 0 and not is_flexible and not is_still(("rotation",))
+    if may_be_round and (centre := centre_of_roundness(texture)) is not None:
         track = Track(without_spin(track.matrices, centre), track.opacity, track.seen)
     anchors = [outline.centre] if is_still(SHAPE) else anchor_choices(track.matrices[shown], slack[shown], outline)
     fit: Callable[[Samples], Curve] = key_every_frame if tolerance == 0 else fit_channel
@@ -77,12 +81,13 @@ def fit_motion(track: Track, texture: np.ndarray, frame_size: tuple[int, int], t
 
     # Opacity comes last, and hides whatever the fitted poses would draw on a hidden frame.
     poses = compose({name: curve.evaluate(np.arange(len(shown))) for name, curve in curves.items()}, anchor)
-    drawn = outline.share_on_frame(poses) * _areas(poses) / usual_area
+    on_frame = outline.share_on_frame(poses)
+    drawn = on_frame * _areas(poses) / usual_area
     must_hide = ~shown & (drawn > np.maximum(excused, 1e-4))
     opacity_slack = min(OPACITY_SLACK * pixels / default_tolerance(frame_size), 0.15)
     trust = track.seen / np.maximum(track.opacity, 1e-6) * np.minimum(1, 1.5 * areas / usual_area)
     measured = Samples(track.opacity, _slack(opacity_slack, trust, shown), snap=0.4).above_noise()
-    curves["opacity"] = fit(continue_opacity(measured, shown, must_hide))
+    curves["opacity"] = fit(continue_opacity(measured, shown, must_hide, on_frame))
     return Motion(anchor, {name: curves[name] for name in CHANNELS})
 
 

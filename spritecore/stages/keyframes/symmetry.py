@@ -11,7 +11,7 @@ ANGLES = 360
 RINGS = 40
 MOST_FOLDS = 36
 JOLT = 0.15
-"""A pose that differs this much from the one before, and from where that was heading, may be a hop."""
+"""A pose that differs by this share from the one before may be a hop."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,8 @@ def without_hops(matrices: np.ndarray, upright: int, likeness: Likeness) -> np.n
             heading = last if frame - way == upright else 2 * last - result[frame - 2 * way, :, :2]
             other = symmetry.nearest(linear[frame], last + heading)
             # A coin that spins through zero width is where it was heading, and a squash that rebounds is near its last.
-            now, then = (
-                np.linalg.norm(linear[frame] @ c[:2, :2] - [last, heading], axis=(1, 2)) for c in (change, other)
-            )
+            options = linear[frame] @ np.array([change, other])[:, None, :2, :2]
+            now, then = np.linalg.norm(options - [last, heading], axis=(2, 3))
             if (then < 0.7 * now).all():
                 change, result[frame] = other, matrices[frame] @ other
     return result
@@ -88,9 +87,8 @@ def symmetry_of(likeness: Likeness) -> Symmetry:
     if turned.max() <= likeness.allowance:
         return Symmetry(*in_texture, None)
     steps = (np.arange(folds) * len(turned) // folds for folds in range(MOST_FOLDS, 0, -1))
-    angles = (
-        next(step for step in steps if turned[step[1:]].max(initial=0) <= likeness.allowance) * 2 * np.pi / len(turned)
-    )
+    finest = next(step for step in steps if (turned[step[1:]] <= likeness.allowance).all())
+    angles = finest * 2 * np.pi / len(turned)
     turns = _rotations(angles)
     if mirrored.min() <= likeness.allowance:
         turns = np.r_[turns, _rotations(angles + mirrored.argmin() * 2 * np.pi / len(turned)) * (1, -1)]

@@ -22,14 +22,15 @@ MOST_DROPOUTS = 2
 """A sprite that is missing more often than this is blinking."""
 
 
-def tidied(track: Track, upright: int, texture: np.ndarray, outline: Outline) -> Track:
-    """`upright` is a frame that shows the sprite well."""
-    likeness = Likeness(texture)
+def tidied(track: Track, upright: int, texture: np.ndarray | None, outline: Outline) -> Track:
+    """`upright` is a frame that shows the sprite well. With no `texture`, no pose is taken for another."""
     track = replace(track, seen=track.seen * (track.opacity >= INVISIBLE * track.opacity[upright]))
     frames = np.flatnonzero(track.seen > 0)
     start = int(np.searchsorted(frames, upright))
     matrices = track.matrices.copy()
-    matrices[frames] = _unsquashed(without_hops(matrices[frames], start, likeness), start, likeness, outline)
+    if texture is not None:
+        likeness = Likeness(texture)
+        matrices[frames] = _unsquashed(without_hops(matrices[frames], start, likeness), start, likeness, outline)
     # A pose that was inferred is less exact than one that was measured.
     seen = np.where(np.isclose(matrices, track.matrices).all((1, 2)), track.seen, 0.6 * track.seen)
     return _without_dropouts(_without_strays(Track(matrices, track.opacity, seen), outline), outline)
@@ -84,7 +85,9 @@ def _on_course(corners: np.ndarray, shown: np.ndarray, frames: range, size: floa
         now = (corners[frame] - corners[last]) / abs(frame - last)
         # The middle is judged along each axis, so that neither a zoom nor a slide excuses a leap sideways.
         leap, usual = (np.r_[np.abs(change.mean(1)), np.abs(change).max()] for change in (now, step))
-        if (leap <= STRAY * usual + 0.05 * size).all():
+        shape, last_shape = (corners[k] - corners[k].mean(1, keepdims=True) for k in (frame, last))
+        is_turned = (shape * last_shape).sum() < 0.5 * np.linalg.norm(shape) * np.linalg.norm(last_shape)
+        if (leap <= STRAY * usual + 0.05 * size).all() and not is_turned:
             step, last = now, frame
             kept.add(frame)
     return kept

@@ -94,3 +94,20 @@ def test_a_sprite_that_stays_small_elsewhere_is_believed(trial):
     logo.matrices[:20] = [[0.1, 0, 10], [0, 0.1, 10]]
     assert logo.fit().motion.matrices(logo.frames) == pytest.approx(logo.matrices, abs=0.02)
     assert "opacity" not in logo.keys
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_unsure_slivers_do_not_make_an_entrance_pop_in(trial, seed):
+    entering = trial(animations.slide((402, 0), (5, 55)))
+    slivers = np.flatnonzero((entering.seen > 0) & (entering.seen < 0.15))
+    entering.matrices[slivers, :, 2] += np.random.default_rng(seed).uniform(-1, 1, (len(slivers), 2))
+    entering.opacity[slivers[0]] = 0.3
+    entering.seen[slivers[0]] *= 0.3
+    assert set(entering.fit().keys) == {"x"}
+    assert not entering.outline.share_on_frame(entering.motion.matrices(np.array([0])))
+
+
+def test_a_speck_that_was_tracked_upside_down_makes_no_spin(trial):
+    growing = trial(animations.zoom((5, 30), ease=LINEAR))
+    growing.matrices[6] @= turned(np.pi, (60, 30))
+    assert growing.fit().keys == {"scale_x": 2, "scale_y": 2}
