@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -67,7 +68,7 @@ def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None) -> 
     return Sprite(
         "",
         textures,
-        fit_motion(track, to_straight(art.texture), size, tolerance),
+        fit_motion(track, reduce(np.maximum, textures), size, tolerance, len(textures) > 1),
         index if len(textures) > 1 else None,
         track,
         invented=None if art.doubt is None or not art.doubt.any() else art.doubt > 0,

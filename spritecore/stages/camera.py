@@ -1,5 +1,7 @@
 """A background that pans or zooms: its pose on every frame, and the frames laid over each other on one canvas."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -62,7 +64,7 @@ def _explains(footage: Footage, matrices: np.ndarray) -> bool:
     """Whether more of the picture goes with the camera than stays where it is."""
     frames = spread_out(len(footage), 6)
     goes, stays = 0.0, 0.0
-    for first, second in zip(frames, frames[1:], strict=False):
+    for first, second in pairwise(frames):
         lookup = (matrices[first] @ np.linalg.inv(matrices[second]))[:2]
         old, new = footage.frames[first], footage.frames[second]
         still, moved = (

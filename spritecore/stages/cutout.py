@@ -10,8 +10,9 @@ from spritecore.model.boxes import Box
 from spritecore.stages.footage import Footage, to_planes
 from spritecore.stages.layer import OPACITY, Art, Layer, pose_at
 from spritecore.stages.masks import Rectangle, area, dilate, extent, filled, length, pieces, slope, totals, within
-from spritecore.stages.matte import Sighting, guess_matte, paint
+from spritecore.stages.matte import guess_matte, paint
 from spritecore.stages.scan import Scan
+from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack
 
 SLACK = 0.15

@@ -14,6 +14,7 @@ from spritecore.stages.effort import Effort
 from spritecore.stages.flexible import paint_looks
 from spritecore.stages.footage import Footage, padded
 from spritecore.stages.layer import Art, Layer, Looks, X, Y
+from spritecore.stages.scan import least_noise
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import solve_background, solve_sprite
 from spritecore.stages.track import polish
@@ -36,13 +37,16 @@ class Original:
 
     def read(self, frames: np.ndarray, batch: int) -> Iterator[tuple[np.ndarray, Footage]]:
         stream = self.clip.read(self.sources[frames].tolist())
-        # Shrinking averaged some of the codec's noise away.
-        noise = self.small.noise if self.small.noise <= 1 / 255 else min(self.small.noise * self.factor**0.5, NOISIEST)
+        noise = None
         for first in range(0, len(frames), batch):
             chosen = frames[first : first + batch]
             pixels = np.empty((len(chosen), self.clip.height, self.clip.width, 4), np.uint8)
             for slot in pixels:
                 padded(next(stream), slot)
+            if noise is None:
+                # Shrinking averaged some of the codec's noise away, and may have hidden all of it.
+                grown = self.small.noise * self.factor**0.5 if self.small.noise > 1 / 255 else 0
+                noise = min(max(grown, least_noise(pixels)), NOISIEST)
             yield chosen, Footage(pixels, self.small.durations[chosen], noise, self.small.device)
 
 

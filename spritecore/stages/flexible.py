@@ -12,8 +12,9 @@ from spritecore.stages.footage import spread_out, to_image
 from spritecore.stages.inpaint import spread
 from spritecore.stages.layer import OPACITY, Layer, Looks, matrices_of, transform
 from spritecore.stages.masks import blur, dilate, dot, length
-from spritecore.stages.matte import Sighting, guess_matte, paint
+from spritecore.stages.matte import guess_matte, paint
 from spritecore.stages.plate import imprint
+from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack, squared
 from spritecore.stages.texture import pull_back
 

@@ -10,6 +10,9 @@ from torch import Tensor
 
 from spritecore.model.clip import spread
 
+LOSSY = 1.5 / 255
+"""Noise above this means a lossy codec, whose ringing and colour bleed widen every edge."""
+
 
 def shrink(frame: np.ndarray, factor: int) -> np.ndarray:
     """The mean of each factor x factor block. The last blocks are completed from the edge, so the grids stay aligned."""

@@ -9,14 +9,16 @@ import numpy as np
 import torch
 
 from spritecore.model.boxes import Box
-from spritecore.model.clip import Clip
-from spritecore.stages.footage import Footage, padded, shrink
+from spritecore.model.clip import Clip, read_shrunk
+from spritecore.stages.footage import Footage, padded, shrink, spread_out
 from spritecore.stages.masks import dilate, largest_channel
 
 THINNEST_BOX = 7
 """Working pixels across the thinnest box; any fewer and its sprite cannot be tracked."""
 MOST_BYTES = 1 << 30
 """A long clip is worked on at a smaller size, so that its frames fit in this."""
+SMEARED_LEVELS = 2.5
+"""The least noise of a clip whose colour is smeared."""
 QUIET_LEVELS = 14
 """A pixel that changes by less than this over the clip shows noise, and not motion."""
 
@@ -41,8 +43,11 @@ def scan(
 ) -> Scan:
     factor = _working_factor(clip, boxes, working_pixels)
     frames = np.empty((clip.frame_count, -(-clip.height // factor), -(-clip.width // factor), 4), np.uint8)
-    for index, frame in enumerate(clip.read(range(clip.frame_count))):
-        padded(shrink(frame, factor), frames[index])
+    every = range(clip.frame_count)
+    for index, frame in enumerate(
+        read_shrunk(clip, every, factor) or (shrink(frame, factor) for frame in clip.read(every))
+    ):
+        padded(frame, frames[index])
         report(index / clip.frame_count)
     noise = measure_noise(frames)
     starts = [0]
@@ -76,4 +81,23 @@ def measure_noise(frames: np.ndarray) -> float:
     active = spread > QUIET_LEVELS
     beside = dilate(active, 8) & ~dilate(active, 2)
     levels = np.percentile(spread[beside], 90) if beside.any() else QUIET_LEVELS / 3
-    return float(np.clip(levels, 1, QUIET_LEVELS / 2) / 255)
+    return float(np.clip(levels / 255, least_noise(frames), QUIET_LEVELS / 2 / 255))
+
+
+def least_noise(frames: np.ndarray) -> float:
+    smeared = sum(_smear(frames[index]) for index in spread_out(len(frames), 6)) > 0
+    return (SMEARED_LEVELS if smeared else 1) / 255
+
+
+def _smear(frame: np.ndarray) -> int:
+    """By how many the soft edges of colour outnumber the sharp ones, where brightness has a sharp edge.
+
+    Video keeps colour at half the resolution. That shows even where a codec leaves still pixels exactly alone.
+    """
+    rows = cv2.cvtColor(np.ascontiguousarray(frame[:: len(frame) // 200 + 1, :, :3]), cv2.COLOR_RGB2YCrCb).astype(
+        np.float32
+    )
+    near, far = np.abs(rows[:, 3:-2] - rows[:, 2:-3]), np.abs(rows[:, 5:] - rows[:, :-5])
+    edges = (near[..., 0] > 0.75 * far[..., 0]) & (far[..., 0] > 30) & (far[..., 1] + far[..., 2] > 16)
+    soft = (near[..., 1] + near[..., 2] < 0.6 * (far[..., 1] + far[..., 2]))[edges]
+    return int(soft.sum() - (~soft).sum() - 5)

@@ -29,9 +29,10 @@ from spritecore.stages.masks import (
     warp,
     within,
 )
-from spritecore.stages.matte import Sighting, guess_matte, paint
+from spritecore.stages.matte import guess_matte, paint
 from spritecore.stages.nested import claimed, on_smooth, ring
 from spritecore.stages.segmenter import Segmenter
+from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import background_art
 

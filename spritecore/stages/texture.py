@@ -10,11 +10,12 @@ from torch.nn import functional
 
 from spritecore.stages.cutout import MARGIN
 from spritecore.stages.device import batches
-from spritecore.stages.footage import to_image, to_planes
+from spritecore.stages.footage import LOSSY, to_image, to_planes
 from spritecore.stages.inpaint import inpaint, spread
 from spritecore.stages.layer import OPACITY, SCALE_X, SCALE_Y, Art, Layer, inverse_of, matrices_of, transform
 from spritecore.stages.masks import blur, dilate, erode, filled, length, likeness, slope, touching, warp
-from spritecore.stages.matte import LOSSY, Sighting, guess_matte, paint
+from spritecore.stages.matte import guess_matte, least_alpha, paint
+from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack, grid, squared
 from spritecore.stages.views import background_views, sprite_views
 
@@ -182,8 +183,7 @@ def refit_sprite(stack: Stack, index: int, frames: np.ndarray) -> Stack:
         0, 1
     )
     change = evidence.look - evidence.behind
-    least = np.maximum(change / (1.02 - evidence.behind), -change / (evidence.behind + 0.02)).max(-1)
-    alpha = np.maximum(alpha, least).clip(0, 1)[..., None]
+    alpha = np.maximum(alpha, least_alpha(evidence.look, evidence.behind)).clip(0, 1)[..., None]
     texture = np.where(
         seen[..., None], np.dstack([(change + alpha * evidence.behind).clip(0, alpha), alpha]), layer.art.image
     )

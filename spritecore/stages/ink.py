@@ -1,0 +1,129 @@
+"""The matte of artwork in one colour: text, line art and plain shapes."""
+
+import numpy as np
+
+from spritecore.stages.inpaint import spread
+from spritecore.stages.masks import blur, dilate, dot, erode, length, slope, touching
+from spritecore.stages.sighting import LUMA, Sighting, is_panel, unmix
+
+THIN_COVERAGE = 0.8
+"""How much of a pixel the boldest stroke of thin text is taken to cover, when no pixel shows the ink's own colour."""
+
+
+def ink_matte(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """(h, w) alpha, the (3,) colour and the (h, w) alpha of its shadow; or None if one colour does not explain it."""
+    look, behind, tolerance = sighting.look, sighting.behind, sighting.tolerance
+    stride = int(support.sum()) // 4000 + 1
+    colour, pinned = _common_colour(look[support][::stride], behind[support][::stride], sighting)
+    near = dilate(support, 1)
+    shade = _shadow(sighting, colour, support)
+    behind = behind * (1 - shade[..., None])
+    alpha = unmix(look, behind, colour, sighting)[0]
+    if sighting.lossy and not pinned:
+        colour = _unsmeared(look[near], behind[near], alpha[near], colour)
+        alpha = unmix(look, behind, colour, sighting)[0]
+    body = touching(support & (alpha > 0.1), support & (alpha > 0.3 * alpha[support].max()))
+    if not body.any() or not _fits(sighting, behind, colour, alpha, support) or is_panel(body):
+        return None
+    # A second tone of the same hue also lies on the line to the colour, but it makes plateaus, which edges do not.
+    plateau = erode((alpha > 0.2) & (alpha < 0.8) & (slope(alpha) < 0.15) & body, int(sighting.lossy))
+    if plateau.sum() > 0.05 * body.sum() and not pinned and not _is_black(colour, behind[body]):
+        return None
+    reach = length(colour - behind)
+    blind = (reach < 3 * tolerance + 0.02) & dilate(body, 3)
+    if not pinned:
+        alpha = np.where(alpha > 1 - np.minimum(tolerance / (reach + 1e-3), 0.2), 1, alpha)
+    alpha = alpha * (dilate(body, 1) if shade.any() else support)
+    if sighting.lossy:
+        ringing = (alpha < 0.1 * dilate(alpha, 2)) | ~dilate(body, 1)
+        alpha = np.where(
+            erode(alpha, 1) > 0.8, np.maximum(alpha, not pinned), alpha * (~ringing | _is_black(colour, behind[body]))
+        )
+    alpha = spread(alpha.astype(np.float32)[..., None], ~blind)[..., 0]
+    if not pinned:
+        stretch = _shortfall(alpha, colour, behind[body].mean(0))
+        alpha, colour = alpha / stretch, colour + (stretch - 1) * (colour - behind[body].mean(0))
+    return alpha, colour, shade
+
+
+def _is_black(colour: np.ndarray, backs: np.ndarray) -> bool:
+    """Whether ink is so dark that its shadow is just more of it."""
+    return bool(length(colour) < 0.2 * length(backs.mean(0)))
+
+
+def _shadow(sighting: Sighting, colour: np.ndarray, support: np.ndarray) -> np.ndarray:
+    """The alpha of a soft shadow, read between the strokes."""
+    look, behind = sighting.look, sighting.behind
+    alpha = unmix(look, behind, colour, sighting)[0]
+    brightness = dot(behind, LUMA)
+    darker = dot(colour - behind, LUMA) < 0
+    strokes = dilate(alpha > np.where(darker, 0.55, 0.2), 1)
+    between = ~strokes & dilate(support, 3)
+    loss = blur((brightness - dot(look, LUMA)) * between, 2)
+    shade = (loss / (blur(brightness * between, 2) + 0.005)).clip(0, 0.8)
+    beside = between & dilate(strokes, 2)
+    if not beside.any() or np.percentile(loss[beside], 70) < 0.005 or _is_black(colour, behind[support]):
+        return np.zeros_like(alpha)
+    return blur(spread(shade[..., None], ~strokes)[..., 0], 1) * dilate(support, 3)
+
+
+def _unsmeared(looks: np.ndarray, backs: np.ndarray, alphas: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """A codec spreads a thin stroke's hue over its neighbours but keeps the sum, so the hue is taken from that."""
+    total = (looks - backs + alphas[:, None] * backs).sum(0) / (alphas.sum() + 1e-6)
+    return (total + dot(colour - total, LUMA)).clip(0, 1)
+
+
+def _fits(sighting: Sighting, behind: np.ndarray, colour: np.ndarray, alpha: np.ndarray, support: np.ndarray) -> bool:
+    change = sighting.look - behind
+    missed = change - alpha[..., None] * (colour - behind)
+    if sighting.lossy:
+        edges = dilate(slope(sighting.look), 1)
+        wrong = np.abs(dot(missed, LUMA)) > 0.02 + sighting.tolerance + 0.1 * dilate(length(change), 1)
+        wrong |= length(blur(missed, 2)) > 0.02 + sighting.tolerance + 0.1 * edges
+    else:
+        wrong = length(missed) > 0.02 + sighting.tolerance + 0.07 * length(change)
+    bold = support & (length(change) > 0.25 * np.percentile(length(change)[support], 90))
+    return bool((wrong & bold).sum() < 0.06 * bold.sum())
+
+
+def _shortfall(alpha: np.ndarray, colour: np.ndarray, backdrop: np.ndarray) -> float:
+    """How many times further from the backdrop the ink's colour probably is than its boldest pixels."""
+    covered = alpha[alpha > 0.3]
+    # Strokes wider than a pixel pile up at full coverage, and thinner ones do not.
+    stretch = np.interp((covered > 0.9).sum() / max(len(covered), 1), (0.17, 0.26), (1 / THIN_COVERAGE, 1))
+    toward = colour - backdrop
+    room = np.where(toward > 0, 1.02 - backdrop, backdrop + 0.02) / (np.abs(toward) + 1e-3)
+    return float(np.clip(room.min(), 1, stretch))
+
+
+def _common_colour(looks: np.ndarray, backs: np.ndarray, sighting: Sighting) -> tuple[np.ndarray, bool]:
+    """The colour toward which (n, 3) backdrops were all pulled, and whether it lies clearly beyond the boldest look.
+
+    Over one backdrop only its direction is known, and it is taken to be the boldest look. Over a varied backdrop the
+    lines of pull meet at it, even if the ink is translucent or too thin to cover any pixel.
+    """
+    noise = sighting.noise
+    change = (looks - backs).astype(float)
+    size = length(change) + 1e-6
+    direction = change / size[:, None]
+    overall = change.sum(0) / (length(change.sum(0)) + 1e-9)
+    advance = looks @ overall
+    bold = (size > 0.5 * np.percentile(size, 90)) & (direction @ overall > 0)
+    if not bold.any():
+        return looks.mean(0), False
+    low, high = np.percentile(advance[bold], [70, 90] if sighting.lossy else [93, 99.5])
+    colour = boldest = looks[
+        bold & (advance >= low) & (advance <= high) | (advance == np.sort(advance[bold])[int(0.9 * bold.sum())])
+    ].mean(0)
+    across = np.eye(3) - direction[:, :, None] * direction[:, None]
+    for _ in range(3):
+        miss = length(np.einsum("nij,nj->ni", across, colour - backs)) * size / (length(colour - backs) + 1e-3)
+        weight = size**2 / (1 + (miss / (2 * noise + 0.005)) ** 2)
+        weight /= weight.sum()
+        normal = np.einsum("n,nij->ij", weight, across)
+        colour = np.linalg.solve(
+            normal + 3e-4 * np.eye(3), np.einsum("n,nij,nj->i", weight, across, backs) + 3e-4 * boldest
+        )
+    varied = np.linalg.eigvalsh(normal)[0] > max(3e-3, 30 * noise**2 / float(weight @ size**2))
+    beyond = varied and (colour - boldest) @ overall > 0.08
+    return (colour.clip(0, 1) if beyond else boldest).astype(np.float32), bool(beyond)

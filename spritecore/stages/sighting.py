@@ -1,0 +1,47 @@
+"""How a sprite looks over a known backdrop, and what every kind of matte needs to read that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spritecore.stages.footage import LOSSY
+from spritecore.stages.masks import dot, erode, holes, hull, length, pieces
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    look: np.ndarray
+    """(h, w, 3) the sprite over `behind`."""
+    behind: np.ndarray
+    tolerance: np.ndarray
+    """(h, w) how far the two may differ where there is no sprite."""
+    noise: float
+    solid: np.ndarray | None = None
+    """(h, w) texels known to be the sprite's, however little they differ."""
+
+    @property
+    def lossy(self) -> bool:
+        return self.noise > LOSSY
+
+
+def unmix(
+    look: np.ndarray, behind: np.ndarray, colour: np.ndarray, sighting: Sighting
+) -> tuple[np.ndarray, np.ndarray]:
+    """The alpha at which `colour` over `behind` comes closest to `look`, and how far off that still is."""
+    toward, change = colour - behind, look - behind
+    weighted = toward
+    if sighting.lossy:
+        # Codecs keep brightness at full resolution and smear colour, so brightness has the greater say.
+        weighted = toward + 60 * dot(toward, LUMA)[..., None] * LUMA
+    alpha = (dot(change, weighted) / (dot(toward, weighted) + 1e-6)).clip(0, 1)
+    return alpha, length(change - alpha[..., None] * toward)
+
+
+def is_panel(body: np.ndarray) -> bool:
+    """Whether the body is one convex shape with several small holes: lettering on a label, and not a ring or a word."""
+    gaps = holes(body)
+    whole = body.sum() + gaps.sum()
+    lettered = pieces(gaps, 4)[1] > 3 and gaps.sum() < 0.35 * whole
+    return bool(lettered and whole > 0.95 * hull(body).sum() and erode(body, 2).any())
