@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,9 +52,10 @@ def save(
     scene: Scene, folder: str | Path, *, overwrite: bool = False, source: preview.PreviewSource | None = None
 ) -> None:
     """Write a result folder, whole or not at all. `source` saves opening the scene's clip for the preview."""
-    with staged(Path(folder), overwrite) as staging:
-        scene_json.write(scene, staging)
+    with staged(Path(folder), overwrite) as staging, ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(scene_json.write, scene, staging)
         preview.write(scene, staging / "preview.png", source or _reopen_source(scene))
+        writing.result()
 
 
 def export(scene: Scene, format: str, folder: str | Path, *, overwrite: bool = False) -> None:

@@ -1,9 +1,5 @@
 """Each sprite drawn alone, for the formats that keep a picture for every sprite and frame."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +8,6 @@ import torch
 from spritecore.model.scene import Scene
 from spritecore.render.composite import draw, premultiply, to_straight
 from spritecore.render.warp import bounds
-
-MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -62,16 +56,3 @@ def first_alike(rows: np.ndarray) -> np.ndarray:
 
 def frame_name(frame: int, frame_count: int) -> str:
     return f"{frame:0{max(4, len(str(frame_count - 1)))}}"
-
-
-def in_threads(work: Callable[[int], None], frames: Iterable[int]) -> None:
-    """Only a few frames are queued at a time, so that a failure or a cancel ends the job at once."""
-    threads = min(os.cpu_count() or 1, MOST_THREADS)
-    pending: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for frame in frames:
-            pending.append(pool.submit(work, frame))
-            if len(pending) > 2 * threads:
-                pending.popleft().result()
-        for future in pending:
-            future.result()

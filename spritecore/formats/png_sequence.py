@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from spritecore.formats.json_file import write_json
-from spritecore.formats.patches import Drawings, frame_name, in_threads
+from spritecore.formats.patches import Drawings, frame_name
+from spritecore.formats.threads import in_threads
 from spritecore.media.sparse_png import encode_patch
 from spritecore.model.scene import Scene
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from spritecore.formats import boxes_json
 from spritecore.formats.json_file import expect, number, numbers, read_json, reading, whole, write_json
+from spritecore.formats.threads import in_threads
 from spritecore.media.images import read_png, write_png
 from spritecore.model.curves import Curve, Interpolation, Key
 from spritecore.model.errors import SpriteError
@@ -65,8 +66,7 @@ def load(folder: Path) -> Scene:
 def _write_sprite(sprite: Sprite, stem: str, folder: Path) -> dict[str, Any]:
     count = len(sprite.textures)
     names = [f"{stem}.png"] if count == 1 else [f"{stem}-{index:04}.png" for index in range(count)]
-    for name, texture in zip(names, sprite.textures, strict=True):
-        write_png(folder / name, texture)
+    in_threads(lambda index: write_png(folder / names[index], sprite.textures[index]), range(count))
     invented = None
     if sprite.invented is not None and sprite.invented.any():
         invented = f"{stem}-invented.png"

@@ -9,7 +9,7 @@ from spritecore.model.curves import Curve
 from spritecore.model.scene import CHANNELS, Motion, Track
 from spritecore.stages.keyframes.anchor import anchor_choices
 from spritecore.stages.keyframes.channel import constant_curve, fit_channel, fit_pair, key_every_frame
-from spritecore.stages.keyframes.gaps import continue_geometry, continue_opacity
+from spritecore.stages.keyframes.gaps import SLIVER, continue_geometry, continue_opacity
 from spritecore.stages.keyframes.outline import Outline, centre_of_roundness, outline_of, without_spin
 from spritecore.stages.keyframes.samples import Samples
 from spritecore.stages.keyframes.tidy import tidied
@@ -85,7 +85,8 @@ def fit_motion(
     drawn = on_frame * _areas(poses) / usual_area
     must_hide = ~shown & (drawn > np.maximum(excused, 1e-4))
     opacity_slack = min(OPACITY_SLACK * pixels / default_tolerance(frame_size), 0.15)
-    trust = track.seen / np.maximum(track.opacity, 1e-6) * np.minimum(1, 1.5 * areas / usual_area)
+    visible = track.seen / np.maximum(track.opacity, 1e-6)
+    trust = visible * np.minimum(1, visible / SLIVER) * np.minimum(1, 1.5 * areas / usual_area)
     measured = Samples(track.opacity, _slack(opacity_slack, trust, shown), snap=0.4).above_noise()
     curves["opacity"] = fit(continue_opacity(measured, shown, must_hide, on_frame))
     return Motion(anchor, {name: curves[name] for name in CHANNELS})
