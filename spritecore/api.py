@@ -11,8 +11,8 @@ import numpy as np
 from spritecore.formats import exports, preview, scene_json
 from spritecore.formats.staging import staged, staged_file
 from spritecore.job import BoxesOrPath, ClipOrPath, FrameRange, prepare
-from spritecore.media.ahead import ahead
 from spritecore.media.images import write_png
+from spritecore.media.threads import ahead
 from spritecore.model.boxes import Box
 from spritecore.model.errors import SpriteError
 from spritecore.model.names import positions_of

@@ -25,7 +25,7 @@ def write_publishable(scene: "Scene", format_name: str, folder: Path) -> None:
     if format_name in FORMATS:
         return write(scene, format_name, folder)
     from spritecore.formats import movie
-    from spritecore.media.ahead import ahead
+    from spritecore.media.threads import ahead
     from spritecore.render.composite import render
 
     movie.write(scene, ahead(render(scene)), folder / f"animation.{format_name}")

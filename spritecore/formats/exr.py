@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from spritecore.formats.patches import Drawings, first_alike, frame_name
-from spritecore.formats.threads import in_threads
 from spritecore.media.exr import join_parts, write_part
+from spritecore.media.threads import in_threads
 from spritecore.model.scene import Scene
 
 LONGEST_NAME = 48

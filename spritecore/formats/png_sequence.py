@@ -6,8 +6,8 @@ import numpy as np
 
 from spritecore.formats.json_file import write_json
 from spritecore.formats.patches import Drawings, frame_name
-from spritecore.formats.threads import in_threads
 from spritecore.media.sparse_png import encode_patch
+from spritecore.media.threads import in_threads
 from spritecore.model.scene import Scene
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from spritecore.formats import boxes_json
 from spritecore.formats.json_file import expect, number, numbers, read_json, reading, whole, write_json
-from spritecore.formats.threads import in_threads
 from spritecore.media.images import read_png, write_png
+from spritecore.media.threads import in_threads
 from spritecore.model.curves import Curve, Interpolation, Key
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import MOST_FPS, MOST_FRAMES, MOST_TEXTURE_SIDE

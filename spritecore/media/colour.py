@@ -3,11 +3,17 @@
 import cv2
 import numpy as np
 
+_STEPS = (1 << 14) - 1
+"""Of linear light. The darkest 8-bit level is five of them."""
+_LINEAR = np.arange(_STEPS + 1) / _STEPS
+_ENCODED = (255 * np.where(_LINEAR <= 0.0031308, _LINEAR * 12.92, 1.055 * _LINEAR ** (1 / 2.4) - 0.055)).round()
+
 
 def encode_srgb(linear: np.ndarray) -> np.ndarray:
-    """sRGB-encoded 0..1 from linear light, which is clipped to 0..1 as Blender's Standard view clips it."""
-    linear = np.clip(linear, 0, 1)
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+    """sRGB-encoded uint8 from linear light, which is clipped to 0..1 as Blender's Standard view clips it."""
+    steps = linear.clip(0, 1)
+    steps *= _STEPS
+    return _ENCODED.astype(np.uint8).take(np.rint(steps, steps).astype(np.uint16))
 
 
 def flatten(image: np.ndarray) -> np.ndarray:

@@ -59,11 +59,16 @@ def read_image(path: Path) -> np.ndarray:
     pixels = image.get_pixels(kind, image.roi_full) if image.read(0, 0, True, kind) else None
     if pixels is None:
         raise SpriteError(f"{path} is damaged, or is not an image: {image.geterror().splitlines()[0]}")
-    colour = pixels[..., :3] if spec.nchannels >= 3 else pixels[..., [0, 0, 0]]
-    opaque = np.full_like(pixels[..., :1], 255 if kind == oiio.UINT8 else 1)
-    alpha = opaque if spec.alpha_channel < 0 else pixels[..., spec.alpha_channel, None]
+    order = [0, 1, 2] if spec.nchannels >= 3 else [0, 0, 0]
+    if spec.alpha_channel < 0:
+        pixels = cv2.cvtColor(pixels if spec.nchannels == 3 else pixels[..., order], cv2.COLOR_RGB2RGBA)
+    elif (spec.nchannels, spec.alpha_channel) != (4, 3):
+        pixels = np.ascontiguousarray(pixels[..., [*order, spec.alpha_channel]])
     if kind == oiio.UINT8:
-        return np.concatenate([colour, alpha], -1)
-    colour = colour if is_straight else colour / np.maximum(alpha, 1e-6)
-    straight = np.concatenate([encode_srgb(colour) if is_float else colour, alpha], -1)
-    return (np.nan_to_num(straight).clip(0, 1) * 255 + 0.5).astype(np.uint8)
+        return pixels
+    cv2.patchNaNs(pixels)
+    alpha = cv2.extractChannel(pixels, 3)
+    if not is_straight and alpha.min() < 1:
+        pixels[..., :3] /= np.maximum(alpha, 1e-6)[..., None]
+    straight = encode_srgb(pixels) if is_float else cv2.convertScaleAbs(pixels, alpha=255)
+    return cv2.insertChannel(cv2.convertScaleAbs(alpha.clip(0, 1), alpha=255), straight, 3)

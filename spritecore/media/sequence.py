@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import cv2
@@ -11,6 +11,7 @@ import numpy as np
 
 from spritecore.media.colour import shows_through
 from spritecore.media.images import PNG_SIGNATURE, read_image
+from spritecore.media.threads import map_in_threads
 from spritecore.media.timing import resample
 from spritecore.model.clip import spread
 from spritecore.model.errors import SpriteError
@@ -69,15 +70,14 @@ def open_sequence(path: Path, fps: float | None) -> ImageClip:
     height, width = read_image(files[0]).shape[:2]
     check_size(str(files[0]), width, height)
 
-    def read(indices: Sequence[int]) -> Iterator[np.ndarray]:
-        for index in indices:
-            image = read_image(files[index])
-            if image.shape[:2] != (height, width):
-                size = f"{image.shape[1]}x{image.shape[0]}"
-                raise SpriteError(f"{files[index]} is {size}, but the sequence begins at {width}x{height}.")
-            yield image
+    def read(index: int) -> np.ndarray:
+        image = read_image(files[index])
+        if image.shape[:2] != (height, width):
+            size = f"{image.shape[1]}x{image.shape[0]}"
+            raise SpriteError(f"{files[index]} is {size}, but the sequence begins at {width}x{height}.")
+        return image
 
-    return ImageClip(path, width, height, fps or DEFAULT_FPS, len(files), read)
+    return ImageClip(path, width, height, fps or DEFAULT_FPS, len(files), partial(map_in_threads, read))
 
 
 def list_sequence(path: Path) -> list[Path]:

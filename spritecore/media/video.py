@@ -12,11 +12,11 @@ import cv2
 import numpy as np
 from av.video.reformatter import Colorspace
 
-from spritecore.media.ahead import ahead
 from spritecore.media.colour import shows_through
 from spritecore.media.packets import list_pictures
 from spritecore.media.pixels import EXACT, Converter, can_shrink
 from spritecore.media.sequence import is_still, open_sequence, open_webp
+from spritecore.media.threads import ahead
 from spritecore.media.timing import resample
 from spritecore.model.clip import Clip, spread
 from spritecore.model.errors import SpriteError

@@ -3,7 +3,7 @@ from itertools import count, islice
 import numpy as np
 import pytest
 
-from spritecore.media.ahead import MOST_FRAMES, ahead
+from spritecore.media.threads import MOST_FRAMES_AHEAD, ahead
 
 
 def test_frames_keep_their_order_and_an_error_its_place():
@@ -22,4 +22,4 @@ def test_a_reader_that_stops_stops_the_work():
     frames = ahead(np.array([number]) for number in numbers)
     next(frames)
     frames.close()
-    assert next(numbers) <= MOST_FRAMES + 1
+    assert next(numbers) <= MOST_FRAMES_AHEAD + 1
