@@ -1,6 +1,7 @@
 """All seven curves of one sprite, from its track."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -50,9 +51,13 @@ def fit_motion(
     pixels = tolerance or default_tolerance(frame_size)
     slack = _slack(pixels, track.seen * largeness, shown)
 
+    def lenient(samples: Samples) -> Samples:
+        """A tolerance that the user has set is kept to the letter."""
+        return samples.above_noise().without_blips() if tolerance is None else samples
+
     def measure(anchor: tuple[float, float]) -> dict[str, Samples]:
         channels = _measure(track, slack, outline, anchor)
-        return {name: samples.above_noise() for name, samples in channels.items()} if tolerance is None else channels
+        return {name: lenient(samples) for name, samples in channels.items()}
 
     def is_still(names: tuple[str, ...]) -> bool:
         channels = measure(tuple(outline.centre))
@@ -87,8 +92,10 @@ def fit_motion(
     opacity_slack = min(OPACITY_SLACK * pixels / default_tolerance(frame_size), 0.15)
     visible = track.seen / np.maximum(track.opacity, 1e-6)
     trust = visible * np.minimum(1, visible / SLIVER) * np.minimum(1, 1.5 * areas / usual_area)
-    measured = Samples(track.opacity, _slack(opacity_slack, trust, shown), snap=0.4).above_noise()
-    curves["opacity"] = fit(continue_opacity(measured, shown, must_hide, on_frame))
+    measured = lenient(Samples(track.opacity, _slack(opacity_slack, trust, shown), snap=0.4))
+    opacity = fit(continue_opacity(measured, shown, must_hide, on_frame))
+    keys = tuple(replace(key, value=min(max(key.value, 0), 1)) for key in opacity.keys)
+    curves["opacity"] = replace(opacity, keys=keys)
     return Motion(anchor, {name: curves[name] for name in CHANNELS})
 
 

@@ -3,11 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 SNAP = 0.15
 """A value within this share of its slack from a natural one (scale 1, a whole pixel) is taken to be that."""
 SUDDEN = 12
 """A step this many times its neighbours, and the slack, is a jump and not a quick move."""
+BLIP = 5
+"""A lone frame that is off by less than this many slacks is a slip of the tracker."""
 NOISE_MARGIN = 4.5
 """The slack, in standard deviations of the noise, at which noise alone makes no keys."""
 
@@ -40,6 +43,14 @@ class Samples:
         # For normal noise, nine second differences in ten are within 4 standard deviations.
         noise = np.quantile(np.abs(np.diff(steps)[still]) / slack[still], 0.9) / 4
         return replace(self, slack=self.slack * np.clip(NOISE_MARGIN * noise, 1, 3))
+
+    def without_blips(self) -> "Samples":
+        """With room for each lone frame that is a little off a level stretch."""
+        level = np.median(sliding_window_view(np.pad(self.values, 3, "reflect"), 7), 1)
+        off = np.abs(self.values - level) / self.slack
+        beside = np.pad(off, 1)
+        is_blip = (off > 0.5) & (off < BLIP) & (np.maximum(beside[:-2], beside[2:]) < 0.5)
+        return replace(self, slack=np.where(is_blip, self.slack * 2 * np.maximum(off, 0.5), self.slack))
 
     def admits(self, values: np.ndarray | float) -> bool:
         return bool((np.abs(values - self.values) <= self.slack).all())

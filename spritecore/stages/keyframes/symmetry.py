@@ -10,6 +10,8 @@ from spritecore.stages.keyframes.likeness import Likeness
 ANGLES = 360
 RINGS = 40
 MOST_FOLDS = 36
+MIRROR_LENIENCE = 6
+"""A spin of a nearly round sprite may well be real. A sudden flip of a nearly symmetric one hardly ever is."""
 JOLT = 0.15
 """A pose that differs by this share from the one before may be a hop."""
 
@@ -90,7 +92,7 @@ def symmetry_of(likeness: Likeness) -> Symmetry:
     finest = next(step for step in steps if (turned[step[1:]] <= likeness.allowance).all())
     angles = finest * 2 * np.pi / len(turned)
     turns = _rotations(angles)
-    if mirrored.min() <= likeness.allowance:
+    if mirrored.min() <= MIRROR_LENIENCE * likeness.allowance:
         turns = np.r_[turns, _rotations(angles + mirrored.argmin() * 2 * np.pi / len(turned)) * (1, -1)]
     return Symmetry(*in_texture, turns)
 

@@ -15,6 +15,7 @@ INVISIBLE = 0.01
 FAINT = 0.12
 """A frame that shows less than this share of the sprite's usual ink is believed only if its neighbours agree."""
 BRIEF = 3
+LAST_GLIMPSES = 4
 STRAY = 4
 """A faint frame strays if it is this many times farther from its neighbour than the sprite moves there."""
 LONGEST_DROPOUT = 2
@@ -47,11 +48,17 @@ def _unsquashed(matrices: np.ndarray, start: int, likeness: Likeness, outline: O
             if (before[frame] == beyond[frame]).all() or np.allclose(last[:, :2], matrices[frame, :, :2], 0, 1e-3):
                 continue
             # Along each axis, keep the side that is in the frame, or else the middle.
-            share = 0.5 + (before[frame].astype(float) - beyond[frame]) / 2
-            was, now = (a + share * (b - a) for a, b in (outline.extents(last), (low[frame], high[frame])))
+            kept = 0.5 + (before[frame].astype(float) - beyond[frame]) / 2
+            was, now = (a + kept * (b - a) for a, b in (outline.extents(last), (low[frame], high[frame])))
             slid = np.c_[last[:, :2], last[:, 2] + now - was]
-            is_farther_out = outline.share_on_frame(slid) < outline.share_on_frame(last)
-            if is_farther_out and likeness.draw_alike(slid, matrices[frame], outline.frame_size):
+            earlier = matrices[np.clip(frame - 2 * way, 0, len(matrices) - 1)]
+            share_before, share_now = outline.share_on_frame(np.array([last, slid]))
+            # The last glimpses of a sprite that has kept its shape all the way out need no proof.
+            was_sliding = np.allclose(earlier[:, :2], last[:, :2], 0, 0.01) and (last - earlier)[:, 2] @ (now - was) > 4
+            is_leaving = was_sliding and share_now < 0.5 and not 0 <= frame + way * LAST_GLIMPSES < len(matrices)
+            if share_now >= share_before:
+                continue
+            if is_leaving or likeness.draw_alike(slid, matrices[frame], outline.frame_size):
                 matrices[frame] = slid
     return matrices
 

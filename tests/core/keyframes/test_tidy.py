@@ -111,3 +111,17 @@ def test_a_speck_that_was_tracked_upside_down_makes_no_spin(trial):
     growing = trial(animations.zoom((5, 30), ease=LINEAR))
     growing.matrices[6] @= turned(np.pi, (60, 30))
     assert growing.fit().keys == {"scale_x": 2, "scale_y": 2}
+
+
+def test_the_last_glimpses_of_a_slide_keep_their_shape(trial):
+    leaving = trial(animations.slide((420, 0), leave=(30, 55), ease=LINEAR))
+    leaving.matrices[np.flatnonzero(leaving.seen)[-2:], 0, 0] = 0.5
+    assert leaving.fit().keys == {"x": 2}
+
+
+def test_a_lone_slip_makes_no_keys_unless_the_tolerance_is_set(trial):
+    still = trial({})
+    still.matrices[20, 0, 2] += 1
+    still.opacity[40] = 0.9
+    assert still.fit().keys == {}
+    assert set(still.fit(0.3).keys) == {"x", "opacity"}
