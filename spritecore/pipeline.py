@@ -11,12 +11,12 @@ from spritecore.model.boxes import Box
 from spritecore.model.clip import Clip
 from spritecore.model.scene import Scene
 from spritecore.model.settings import Progress, Settings
-from spritecore.stages.assemble import group, to_sprites
+from spritecore.stages.assemble import box_of, group, to_sprites
 from spritecore.stages.confidence import assess
 from spritecore.stages.cutout import Hint, hints_by_shot
 from spritecore.stages.detail import Original, enlarge
 from spritecore.stages.device import on_best_device
-from spritecore.stages.discover import discover, keep_leftovers
+from spritecore.stages.discover import discover, keep_leftovers, prune
 from spritecore.stages.effort import EFFORTS, Effort
 from spritecore.stages.extract import extract
 from spritecore.stages.footage import Footage
@@ -76,22 +76,13 @@ def detect(clip: Clip, settings: Settings, progress: Progress) -> list[Box]:
     structure, _ = on_best_device(
         settings.device, progress, lambda device: _structure(flatten(clip), (), settings, device, Span(progress))
     )
-    boxes = []
+    boxes: list[Box] = []
+    scanned, size = structure.scanned, (clip.width, clip.height)
     for shot, stack in zip(structure.shots, structure.stacks, strict=True):
         for layer in stack.layers[1:]:
             if layer.present[layer.key]:
-                x0, y0, x1, y1 = (
-                    np.clip(layer.reach[layer.key] * structure.scanned.factor, 0, (clip.width, clip.height) * 2)
-                    .round()
-                    .tolist()
-                )
-                boxes.append(
-                    Box(
-                        int(structure.scanned.sources[shot.frames[layer.key]]),
-                        (x0, y0, x1, y1),
-                        f"Sprite {len(boxes) + 1}",
-                    )
-                )
+                frame = int(scanned.sources[shot.frames[layer.key]])
+                boxes.append(box_of(layer, frame, scanned.factor, size, f"Sprite {len(boxes) + 1}"))
     return boxes
 
 
@@ -149,16 +140,16 @@ def _explain(
     if hints:
         stack = extract(stack, hints, segmenter, span.stage("Tracking", 0.05, 0.4))
     else:
-        stack, live = discover(stack, segmenter, span.stage("Finding sprites", 0.05, 0.4))
+        stack, live = discover(stack, span.stage("Finding sprites", 0.05, 0.4))
         if live:
             return assess(replace(stack, layers=stack.layers[:1])), True
     for turn in range(effort.rounds):
         stack = _settle(stack, effort, span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds))
-    found, live = discover(stack, segmenter, span.stage("Finding sprites", 0.8, 0.85))
+    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85))
     if found is not stack and not live:
         stack = _settle(found, effort, span.part(0.85, 0.9))
     span.stage("Painting", 0.9)
-    stack = repaint(stack, effort.views, 0.05)
+    stack = repaint(prune(unite(stack)), effort.views, 0.05)
     if effort.rounds > 1:
         stack = repaint(retrack(stack, search=False), effort.views, 0.03)
     span.stage("Checking", 0.95)

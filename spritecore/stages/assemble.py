@@ -11,6 +11,7 @@ from spritecore.model.scene import Sprite, Track
 from spritecore.render.composite import to_straight
 from spritecore.stages.keyframes import fit_motion
 from spritecore.stages.layer import OPACITY, Art, Layer, matrices_of
+from spritecore.stages.masks import extent
 from spritecore.stages.views import on_frame
 
 
@@ -20,6 +21,15 @@ def group(boxes: Sequence[Box]) -> list[tuple[Box, ...]]:
     for position, box in enumerate(boxes):
         groups[box.name or position] = (*groups.get(box.name or position, ()), box)
     return list(groups.values())
+
+
+def box_of(layer: Layer, frame: int, factor: int, size: tuple[int, int], name: str) -> Box:
+    """The box that a user would draw on the layer's key frame. That is `frame` of a clip `factor` times larger."""
+    bold = extent(layer.art.alpha > 0.3 * layer.art.alpha.max())
+    x0, y0, x1, y1 = (
+        np.clip(layer.art.reach(layer.poses[layer.key, None], bold)[0] * factor, 0, size * 2).round().tolist()
+    )
+    return Box(frame, (x0, y0, x1, y1), name)
 
 
 def to_sprites(
@@ -45,7 +55,10 @@ def to_sprites(
         taken = {sprite.name for sprite in sprites} | {other[0].name for other in groups if other is not boxes}
         names = [name, *(f"{name} {number}" for number in range(2, len(taken) + 3))]
         sprite = _to_sprite(layer.on_frames(distinct), size, tolerance)
-        sprites.append(replace(sprite, name=next(n for n in names if n not in taken), boxes=boxes, shot=shot))
+        name = next(choice for choice in names if choice not in taken)
+        if not boxes and not layer.art.opaque:
+            boxes = (box_of(layer, int(np.searchsorted(distinct, layer.key)), 1, size, name),)
+        sprites.append(replace(sprite, name=name, boxes=boxes, shot=shot))
     return sprites
 
 

@@ -10,20 +10,23 @@ from dataclasses import replace
 import numpy as np
 
 from spritecore.model.limits import MOST_SPRITES
-from spritecore.stages.cutout import Cut, Hint, cut_out
-from spritecore.stages.extract import add, add_still
+from spritecore.stages.align import GAIN, HIT, Precision, judge
+from spritecore.stages.cutout import Cut, Hint, belonging, cut_out
+from spritecore.stages.extract import add
 from spritecore.stages.flexible import paint_looks
 from spritecore.stages.footage import spread_out, to_planes
 from spritecore.stages.layer import OPACITY, Art, Layer, pose_at
-from spritecore.stages.leads import Lead, Leads, gap, loose
-from spritecore.stages.masks import dilate, erode, extent, pieces, slope, totals, touching, within
-from spritecore.stages.segmenter import Segmenter
+from spritecore.stages.leads import SMALLEST, Lead, Leads, gap, loose
+from spritecore.stages.masks import dilate, erode, extent, length, pieces, slope, totals, touching, within
+from spritecore.stages.nested import clear_plate
+from spritecore.stages.rebase import rebase
 from spritecore.stages.stack import Stack
-from spritecore.stages.texture import repaint_sprite, solve_background
+from spritecore.stages.texture import repaint_sprite
 from spritecore.stages.track import Tracker
 from spritecore.stages.unite import unite
+from spritecore.stages.views import clarity
 
-PATIENCE = 4
+PATIENCE = 5
 """The search ends after this many guesses in a row that came to nothing."""
 LIVE_SHARE = 0.2
 """If this much of a typical frame is unexplained and no sprite can be found in it, the clip is live footage."""
@@ -31,13 +34,14 @@ SHORTEST = 3
 """Frames on which a thing must be matched to count as a sprite."""
 
 
-def discover(stack: Stack, segmenter: Segmenter, report: Callable[[float], None]) -> tuple[Stack, bool]:
+def discover(stack: Stack, report: Callable[[float], None]) -> tuple[Stack, bool]:
     """The stack with every further sprite that is worth having, and whether what is left looks like live footage."""
-    leads, failures = Leads(stack), 0
+    leads, failures, attempts = Leads(stack), 0, 0
     initial = leads.errors.sum() + 1e-6
-    while len(stack.layers) <= MOST_SPRITES and (lead := leads.best()):
+    while len(stack.layers) <= MOST_SPRITES and attempts < 8 + 3 * len(stack.layers) and (lead := leads.best()):
         report(max(1 - float(leads.errors.sum() / initial), 0))
-        trial = _resume(stack, lead) or _explain(stack, lead, segmenter)
+        attempts += 1
+        trial = None if _is_misfit(stack, lead) else _resume(stack, lead) or _explain(stack, lead)
         if trial is None:
             failures += 1
             leads.retire(lead)
@@ -49,6 +53,17 @@ def discover(stack: Stack, segmenter: Segmenter, report: Callable[[float], None]
         if leads.errors[leads.frames == lead.frame][0][lead.mask].astype(bool).mean() > 0.9:
             leads.retire(lead)
     return stack, leads.share > LIVE_SHARE
+
+
+def _is_misfit(stack: Stack, lead: Lead) -> bool:
+    """Whether the lead is only a known sprite's error: a sliver along its outline, or background that it covers."""
+    footage = stack.footage
+    if lead.mask.sum() < 8:
+        return True
+    clear = stack.whole(len(stack.layers), np.array([lead.frame])).clear.view(lead.mask.shape).cpu().numpy()
+    plate = replace(stack, layers=stack.layers[:1]).backdrop(lead.frame)
+    bare = length(footage.image(lead.frame) - plate) < 3 * footage.noise + 0.03
+    return bool((bare | dilate(slope(clear) > 0.3, 1))[lead.mask].mean() > 0.7)
 
 
 def _resume(stack: Stack, lead: Lead) -> Stack | None:
@@ -68,34 +83,57 @@ def _resume(stack: Stack, lead: Lead) -> Stack | None:
     return None
 
 
-def _explain(stack: Stack, lead: Lead, segmenter: Segmenter) -> Stack | None:
-    trial = _lifted(stack, lead, segmenter) if _in_plate(stack, lead) else _followed(stack, lead)
-    if len(trial.layers) == len(stack.layers):
+def _explain(stack: Stack, lead: Lead) -> Stack | None:
+    """The stack with the lead as a new sprite, if other frames bear that out."""
+    if _in_plate(stack, lead):
+        stack = clear_plate(stack, [lead.hint])
+        wider = loose(stack, np.array([lead.frame]))[0] > 0
+        lead = replace(lead, mask=belonging(wider, lead.hint) | lead.mask & wider)
+    index = len(stack.layers)
+    trial = _followed(stack, lead) if lead.mask.any() else stack
+    if len(trial.layers) == index:
         return None
-    index = next(
-        k for k in trial.sprites if k == len(stack.layers) or trial.layers[k].poses is not stack.layers[k].poses
-    )
     trial = repaint_sprite(trial, index, 6)
     layer = trial.layers[index]
-    frames = np.flatnonzero(layer.present)
-    if layer.art.mass < 4 or stack.footage.durations[frames].sum() < SHORTEST:
-        return None
-    frames = frames[spread_out(len(frames), 12)]
-    reach = layer.reach[frames]
-    corners, size = stack.windows(reach)
-    before, after = (
-        np.array(
-            [
-                errors[within((x, y, x + size[0], y + size[1]))].sum()
-                for errors, (x, y) in zip(loose(each, frames), corners.astype(int), strict=True)
-            ]
-        )
-        for each in (stack, trial)
-    )
-    # Its own frame is explained by construction, so only the others are evidence.
-    weights = stack.footage.durations[frames] - (frames == layer.key)
-    gained = (before - after) / ((before - after).max() + 1e-6)
-    return trial if (before - after) @ weights > 0 and weights @ (gained > 0.3) >= SHORTEST - 1 else None
+    frames = np.flatnonzero(layer.present & ~layer.changing)
+    hits = judge(trial, index, frames, layer.poses[frames], Precision(step=2, probes=300))[1][:, HIT]
+    matched = stack.footage.durations[frames[hits > 0.6]].sum()
+    return _without_composites(trial) if layer.art.mass >= 4 and matched >= SHORTEST else None
+
+
+def _without_composites(stack: Stack) -> Stack:
+    """Drop the earlier finds that turn out to contain the newest. What else they held will be found again."""
+    for index in stack.sprites[-2::-1]:
+        old, new = stack.layers[index], stack.layers[-1]
+        shown = np.flatnonzero(new.present)
+        nearest = shown[np.abs(shown - old.key).argmin(), None]
+        margin = 0.1 * max(stack.footage.size)
+        if old.hint is not None or old.looks or not new.meets(nearest, old.reach[old.key, None], margin)[0]:
+            continue
+        rest, key = stack.without(index), np.array([old.key])
+        last = len(rest.layers) - 1
+        tracker = Tracker(rest, last, leaps=False)
+        tracker.try_rest()
+        tracker.spread(old.present)
+        if tracker.trusted[old.key] and tracker.verdicts[old.key, HIT] > 0.55:
+            # Where the old layer already shows it, the new one has nothing left to gain.
+            needed = judge(stack, last + 1, key, tracker.poses[key], tracker.soft)[1][0, GAIN]
+            if needed < 0.3 * tracker.verdicts[old.key, GAIN]:
+                stack = repaint_sprite(rebase(rest.put(last, tracker.result()), last), last, 6)
+    return stack
+
+
+def prune(stack: Stack) -> Stack:
+    """Drop the discovered sprites that the others have made needless."""
+    for index in stack.sprites[::-1]:
+        layer = stack.layers[index]
+        if layer.hint is None and layer.looks is None:
+            frames = np.flatnonzero(clarity(layer, stack.footage.size) > 0.3)
+            frames = frames[spread_out(len(frames), 6)]
+            needed = (loose(stack.without(index), frames) > 0).sum() - (loose(stack, frames) > 0).sum()
+            if needed <= len(frames) * max(0.15 * layer.art.mass, 0.5 * SMALLEST * np.prod(stack.footage.size)):
+                stack = stack.without(index)
+    return stack
 
 
 def _in_plate(stack: Stack, lead: Lead) -> bool:
@@ -108,19 +146,18 @@ def _in_plate(stack: Stack, lead: Lead) -> bool:
     )
 
 
-def _lifted(stack: Stack, lead: Lead, segmenter: Segmenter) -> Stack:
-    return solve_background(add_still(stack, lead.hint, (), segmenter), 6)
-
-
 def _followed(stack: Stack, lead: Lead) -> Stack:
     """Track the lead. If only part of it moved as one, start again from that part."""
     footage, mask = stack.footage, lead.mask
     backdrop = stack.backdrop(lead.frame)
     faint = np.abs(footage.image(lead.frame) - backdrop).max(-1) > 2 * footage.noise + 0.004 + 0.2 * slope(backdrop)
+    bold = loose(stack, np.array([lead.frame]))[0] > 0
     for _ in range(3):
         hint = Hint(lead.frame, extent(mask))
-        whole = touching(faint & dilate(mask, gap(footage.size)) & ~dilate(lead.mask & ~mask, 1) | mask, mask)
+        whole = touching(faint & dilate(mask, gap(footage.size)) & ~dilate(bold & ~mask, 1) | mask, mask)
         trial = add(stack, cut_out(footage, Cut(hint, backdrop, whole, np.zeros_like(mask))), hint)
+        if trial is stack:
+            break
         alone = Stack(footage, (stack.layers[0], trial.layers[-1]))
         kept = alone.whole(2, np.array([lead.frame])).clear.view(mask.shape).cpu().numpy() < 0.9
         kept = _main_part(mask, dilate(kept, 1) & mask, gap(footage.size))

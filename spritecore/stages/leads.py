@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import reduce
 
+import cv2
 import numpy as np
 import torch
 
@@ -75,15 +76,15 @@ class Leads:
         return float(np.median([dilate(errors > 0, 2).mean() for errors in self.errors]))
 
     def best(self) -> Lead | None:
-        size = self.stack.footage.size
-        border, noise = rim(size, 1), self.stack.footage.noise
+        footage = self.stack.footage
+        border = rim(footage.size, 1)
         top, found = 0.0, None
-        for frame, errors, steady, tried in zip(self.frames, self.errors, self.steady, self.tried, strict=True):
-            mask = touching(errors > 0, errors > 6 * noise + 0.04) & ~tried
+        for row, (errors, steady) in enumerate(zip(self.errors, self.steady, strict=True)):
+            mask = touching(errors > 0, errors > 6 * footage.noise + 0.04) & ~self.tried[row]
             least = max(SMALLEST * mask.size, 12)
             if mask.sum() < least:
                 continue
-            labels, count = pieces(dilate(mask, gap(size)))
+            labels, count = pieces(dilate(mask, gap(footage.size)))
             labels = labels[mask]
             areas, weights = totals(labels, count), totals(labels, count, np.sqrt(errors[mask]))
             outline = ~erode(mask, 1)[mask]
@@ -93,8 +94,13 @@ class Leads:
             if scores.max() > top:
                 label = scores.argmax()
                 mask[mask] = labels == label
-                top, found = scores[label], Lead(int(frame), mask, bool(resting[label] > 0.7))
-        return found
+                top, found = scores[label], (row, mask)
+        if found is None:
+            return None
+        row, mask = found
+        frame = int(self.frames[row])
+        mask = _one_thing(self.errors[row] > 0, mask & ~self.tried[row], footage.image(frame), self.errors[row])
+        return Lead(frame, mask & ~self.tried[row], bool(self.steady[row][mask & ~erode(mask, 1)].mean() > 0.7))
 
     def retire(self, lead: Lead) -> None:
         """Rule a lead out on its own frame, and on every other that shows the same there."""
@@ -114,3 +120,32 @@ def _steady(stack: Stack, frame: int) -> np.ndarray:
     slack = 2 * footage.noise + (0.3 if stack.layers[0].moves else 0.03) * slope(image)
     others = [other for other in (frame - 2, frame + 2) if 0 <= other < len(footage)] or [frame]
     return np.any([length(footage.image(other) - image) < slack for other in others], 0)
+
+
+def _one_thing(mask: np.ndarray, seeds: np.ndarray, image: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """The heaviest seeded piece of a mask, with the pieces that belong to it by their looks: a line of text, say."""
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    left, top, width, height, areas = boxes.T
+    boldness = errors[mask] ** 3
+    sums = np.stack([totals(labels[mask], count, channel * boldness) for channel in image[mask].T], 1)
+    colours = sums / (totals(labels[mask], count, boldness)[:, None] + 1e-12)
+    member = np.arange(count) == totals(labels[seeds], count, np.sqrt(errors[seeds])).argmax()
+    colour, tall = colours[member][0], height[member][0]
+    alike = (length(colours - colour) < 0.2) & (height < 2.5 * tall)
+    alike[0] = False
+    while True:
+        x0, y0, x1, y1 = (
+            left[member].min(),
+            top[member].min(),
+            (left + width)[member].max(),
+            (top + height)[member].max(),
+        )
+        across, down = np.maximum(left - x1, x0 - left - width), np.maximum(top - y1, y0 - top - height)
+        on_line = (
+            alike & (down < -0.4 * np.minimum(height, y1 - y0)) & (across < 0.7 * min(tall, 0.15 * max(mask.shape)) + 2)
+        )
+        crumbs = (areas < 0.05 * areas[member].sum()) & (np.maximum(across, down) < 2) & (alike | (across < -width))
+        grown = member | on_line | crumbs & (np.arange(count) > 0)
+        if (grown == member).all():
+            return member[labels]
+        member = grown

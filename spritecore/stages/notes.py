@@ -27,7 +27,7 @@ def describe(
             notes.append(
                 f"There is nothing in the box of {boxes[0].name or f'Sprite {number}'} ({corners}), so it gave no sprite."
             )
-    if groups and (unboxed := [sprite.name for sprite in found if not sprite.boxes]):
+    if groups and (unboxed := [sprite.name for sprite in found if sprite.boxes not in groups]):
         notes.append(f"Something that had no box also moves, and was added: {', '.join(unboxed)}.")
     if flexible := [sprite.name for sprite in found if sprite.texture_index is not None]:
         notes.append(f"These change their look, so each is a sequence of pictures: {', '.join(flexible)}.")

@@ -4,6 +4,8 @@ Where two frames differ, the one that holds a sprite has an edge along the outli
 holds the background runs on smoothly. So the plate takes each differing patch from the frame with the weaker outline.
 """
 
+from itertools import product
+
 import cv2
 import numpy as np
 
@@ -11,7 +13,7 @@ from spritecore.stages.camera import canvas_of, find_camera
 from spritecore.stages.footage import Footage, padded, spread_out, to_planes
 from spritecore.stages.inpaint import smooth_surface, spread
 from spritecore.stages.layer import Art, Layer, inverse_of, matrices_of, pose_at
-from spritecore.stages.masks import close, dilate, largest_channel, length, pieces, slope, totals, warp
+from spritecore.stages.masks import close, dilate, erode, largest_channel, length, pieces, slope, totals, warp
 
 MOST_FRAMES = 28
 IMPRINT_SHIFT = 3
@@ -43,22 +45,28 @@ def _mosaic(frames: np.ndarray, lookups: np.ndarray, size: tuple[int, int], nois
 def _peeled(plate: np.ndarray, frames: np.ndarray, noise: float, shown: np.ndarray | None = None) -> np.ndarray:
     """(h, w, 3) float32, from (n, h, w, 4) uint8 frames. Those of a moving camera count only where `shown`."""
     # Sprites are most often away at the two ends of a clip.
-    for index in sorted(range(len(frames)), key=lambda index: min(index, len(frames) - 1 - index)) * 2:
+    order = sorted(range(len(frames)), key=lambda index: min(index, len(frames) - 1 - index))
+    for tight, index in product((False, False, True), order):
         if shown is None:
-            _peel(plate, frames[index], noise, 0)
+            _peel(plate, frames[index], noise, 0, tight)
         else:
             frame = np.where(shown[index, ..., None], frames[index], plate)
-            _peel(plate, frame, noise, RESAMPLING * np.minimum(slope(plate), slope(frame)))
+            _peel(plate, frame, noise, RESAMPLING * np.minimum(slope(plate), slope(frame)), tight)
     return plate[..., :3] / np.float32(255)
 
 
-def _peel(plate: np.ndarray, frame: np.ndarray, noise: float, slack: np.ndarray | float) -> None:
-    """Copy into the uint8 plate the patches of the frame that show less artwork."""
+def _peel(plate: np.ndarray, frame: np.ndarray, noise: float, slack: np.ndarray | float, tight: bool) -> None:
+    """Copy into the uint8 plate the patches of the frame that show less artwork.
+
+    With `tight`, patches that nearly touch are judged apart, and then only a clear verdict counts.
+    """
     change = largest_channel(cv2.absdiff(plate, frame))
     differs = change > 255 * 1.5 * noise + slack
     if not differs.any():
         return
-    labels, count = pieces(dilate(close(differs, 1), 1))
+    labels, count = pieces(erode(differs, 1) if tight else dilate(close(differs, 1), 1))
+    if tight:
+        labels = dilate(labels.astype(np.float32), 2).astype(int)
     size = change.astype(np.float32)
     evidence = np.zeros(change.shape, np.float32)
     for here, there in ((np.s_[2:], np.s_[:-2]), (np.s_[:, 2:], np.s_[:, :-2])):
@@ -70,7 +78,7 @@ def _peel(plate: np.ndarray, frame: np.ndarray, noise: float, slack: np.ndarray 
         vote = on_outline * (old - new)
         evidence[here] += vote
         evidence[there] += vote
-    better = totals(labels, count, evidence) > 0
+    better = totals(labels, count, evidence) > tight * (0.5 * totals(labels, count, np.abs(evidence)) + 200)
     better[0] = False
     cv2.copyTo(frame, better[labels].view(np.uint8), plate)
 
