@@ -15,6 +15,8 @@ from .job import Job, Message
 class Outcome:
     summary: str
     warnings: Sequence[str] = ()
+    folder: str = ""
+    """Where the output is, if there is any."""
 
 
 Task = Generator[list[str], list[Message], Outcome]

@@ -19,7 +19,7 @@ from . import arrange, poses, whole
 ALIGNMENTS = {"LEFT": 0.0, "CENTER": 0.5, "RIGHT": 1.0}
 
 
-def replace(scene: bpy.types.Scene, sprite: bpy.types.Object, path: Path, align: str = "CENTER") -> bpy.types.Object:
+def replace(scene: bpy.types.Scene, sprite: bpy.types.Object, path: Path, align: str = "AUTO") -> bpy.types.Object:
     """What shows of the image fits within what showed of the sprite; a background's is covered instead.
 
     An image of the old texture's size is taken to be a new version of it, and lies exactly where that did.
@@ -28,6 +28,7 @@ def replace(scene: bpy.types.Scene, sprite: bpy.types.Object, path: Path, align:
     if sprite.type == "MESH" and planes.layout_of(sprite).size == picture.shape[1::-1]:
         layout = planes.layout_of(sprite)
     else:
+        align = poses.side_of_frame(scene, sprite) if align == "AUTO" else align
         picture, layout = _fit(scene, sprite, picture, ALIGNMENTS[align])
     if sprite.type != "MESH":
         sprite = arrange.change_kind(scene, sprite, bpy.data.meshes.new(sprite.name))

@@ -86,6 +86,12 @@ def stay(scene: bpy.types.Scene, sprite: bpy.types.Object) -> tuple[float, float
     return float(in_view.min()), float(in_view.max())
 
 
+def side_of_frame(scene: bpy.types.Scene, sprite: bpy.types.Object) -> str:
+    """Where it rests: "LEFT", "CENTER" or "RIGHT". Layouts align things to the side that they are on."""
+    middle = extents(sprite, stay(scene, sprite))[0, :, 0].mean() / half_frame(scene)[0]
+    return "CENTER" if abs(middle) < 0.1 else "LEFT" if middle < 0 else "RIGHT"
+
+
 def has_added_motion(sprite: bpy.types.Object) -> bool:
     channels = {name: animation.added(sprite, name) for name in animation.BASE}
     return any(each.is_keyed or each.value != (name in animation.MULTIPLIED) for name, each in channels.items())

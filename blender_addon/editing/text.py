@@ -1,5 +1,6 @@
 """A sprite that shows words, replaced by a real text object of the same colour, size and motion."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +60,17 @@ def replace(
     return sprite
 
 
+def recolour(scene: bpy.types.Scene, sprite: bpy.types.Object, colour: Sequence[float]) -> None:
+    """To an sRGB-encoded colour."""
+    sprite.color[:3] = colour
+
+
+def set_font(scene: bpy.types.Scene, sprite: bpy.types.Object, font: Path) -> None:
+    if sprite.type != "FONT":
+        raise UserError(f"{sprite.name} is a picture. Replace it with text first.")
+    replace(scene, sprite, sprite.data.body, font)
+
+
 def _load_font(path: Path) -> bpy.types.VectorFont:
     try:
         font = bpy.data.fonts.load(str(path), check_existing=True)
@@ -100,8 +112,7 @@ def _guess_alignment(scene: bpy.types.Scene, sprite: bpy.types.Object, lines: li
     """The edge that its lines share; a single line keeps to its side of the frame."""
     if len(lines) > 1:
         return min(ALIGNMENTS, key=lambda name: np.ptp([_across(line, name) for line in lines]))
-    middle = poses.extents(sprite, poses.stay(scene, sprite))[0, :, 0].mean() / poses.half_frame(scene)[0]
-    return "CENTER" if abs(middle) < 0.1 else "LEFT" if middle < 0 else "RIGHT"
+    return poses.side_of_frame(scene, sprite)
 
 
 def _across(line: Line, align: str) -> float:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 
+from ..bridge import affine
 from ..bridge.errors import UserError
 from ..importer import animation, planes
 from ..importer.axes import PIXEL
@@ -26,15 +27,38 @@ def transform(
     move: Sequence[float] = (0, 0),
     size: float = 1,
     turn: float = 0,
+    spread: float = 1,
 ) -> None:
-    """`move` is in Blender units, and the rest is about the sprite's origin. It still enters from outside."""
+    """As `adjust`, in Blender units; and what came in from outside the frame still does."""
     if size <= 0:
         raise UserError("The scale must be above 0.")
     with still_as_solved(sprite):
         off_frame = escapes(scene, sprite)
-        adjust(sprite, move, 1, size, turn)
+        adjust(sprite, move, spread, size, turn)
         keep_off_frame(scene, sprite, off_frame)
     suit_content(scene)
+
+
+def transform_together(
+    scene: bpy.types.Scene,
+    sprites: Sequence[bpy.types.Object],
+    move: Sequence[float],
+    size: float = 1,
+    turn: float = 0,
+) -> None:
+    """Several sprites scale and turn about their common centre, and so keep their layout. One does about its origin."""
+    if len(sprites) == 1 or (size, turn) == (1, 0):
+        for sprite in sprites:
+            transform(scene, sprite, move, size, turn)
+        return
+    rests = [poses.stay(scene, sprite)[:1] for sprite in sprites]
+    covered = np.concatenate([poses.extents(*pair)[0] for pair in zip(sprites, rests, strict=True)])
+    centre = (covered.min(0) + covered.max(0)) / 2
+    x, y = centre + move
+    for sprite, rest in zip(sprites, rests, strict=True):
+        place = animation.matrices(sprite, rest)[0, :, 2]
+        wanted = affine.apply(affine.compose(x, y, turn, size, size), [place - centre])[0]
+        transform(scene, sprite, (wanted - place * size).tolist(), size, turn, spread=size)
 
 
 def adjust(sprite: bpy.types.Object, move: Sequence[float], spread: float, size: float, turn: float) -> None:

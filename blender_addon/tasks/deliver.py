@@ -20,17 +20,17 @@ def render(scene: bpy.types.Scene, path: Path, background: bool, overwrite: bool
     """A video, or numbered PNGs if `path` is as folder/####.png."""
     options = [f"--output={path}", f"--device={device}", *["--no-background"] * (not background)]
     _, notes = yield from _deliver(scene, ["render", *options, *["--overwrite"] * overwrite])
-    return Outcome(f"Rendered {path}", notes)
+    return Outcome(f"Rendered {(path.parent if path.suffix == '.png' else path).name}", notes, str(path.parent))
 
 
 def export(scene: bpy.types.Scene, format: str, folder: Path, overwrite: bool) -> Task:
     """In one of the core's formats; or, with "result", as a result folder for its command line."""
     if format == "result":
         results.write_whole(_as_edited(scene), folder)
-        return Outcome(f"Exported {folder}", writeback.losses(scene))
+        return Outcome(f"Exported {folder.name}", writeback.losses(scene), str(folder))
     options = [f"--format={format}", f"--output={folder}", *["--overwrite"] * overwrite]
     _, notes = yield from _deliver(scene, ["export", *options])
-    return Outcome(f"Exported {folder}", notes)
+    return Outcome(f"Exported {folder.name}", notes, str(folder))
 
 
 def publish(scene: bpy.types.Scene, root: Path, formats: Sequence[str], plugins: Path | None) -> Task:
@@ -39,7 +39,7 @@ def publish(scene: bpy.types.Scene, root: Path, formats: Sequence[str], plugins:
     options = [f"--to={root}", f"--formats={','.join(formats)}", *([f"--plugins={plugins}"] if plugins else [])]
     state(scene).publish_root = str(root)
     version, notes = yield from _deliver(scene, ["publish", *options])
-    return Outcome(f"Published {version}", notes)
+    return Outcome(f"Published {Path(version).name}", notes, version)
 
 
 def _deliver(scene: bpy.types.Scene, command: list[str]) -> Generator[list[str], list[Message], tuple[str, list[str]]]:

@@ -87,6 +87,11 @@ class OnSprite(OnScene):
         scene = subject.need_scene(context)
         return scene, arrange.find(scene, self.sprite)
 
+    def targets(self, context: Context) -> tuple[bpy.types.Scene, list[bpy.types.Object]]:
+        """With no name given, all the selected sprites."""
+        scene, sprite = self.target(context)
+        return scene, [sprite] if self.sprite else list(dict.fromkeys([sprite, *arrange.selected(scene)]))
+
 
 class Browsing:
     """An operator that opens the file browser when it is invoked."""

@@ -1,14 +1,15 @@
 """Properties for the panels that store nothing: they read the scene, and setting one makes an edit."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
+from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty, StringProperty
 
 from ..bridge.errors import UserError
-from ..editing import arrange, compare, whole
+from ..editing import arrange, compare, text, whole
 from ..importer.axes import PIXEL
 from ..importer.stored import state
 from ..sequencer import showing
@@ -22,11 +23,11 @@ VIEWS = [
 VIEW_NAMES = [name for name, *_ in VIEWS]
 
 
-def _edit(controls: Any, **change: Any) -> None:
+def _edit(controls: Any, edit: Callable[..., Any], **change: Any) -> None:
     sprite = controls.id_data
     scene = sprite.users_scene[0]
-    with suppress(UserError):  # a slider has nowhere to report, and just stays put
-        whole.transform(scene, sprite, **change)
+    with suppress(UserError):  # a field has nowhere to report, and just stays as it was
+        edit(scene, sprite, **change)
     showing.refresh(scene)
 
 
@@ -40,7 +41,9 @@ class SpriteControls(bpy.types.PropertyGroup):
         precision=0,
         options=set(),
         get=lambda self: np.divide(state(self.id_data).offset, PIXEL).tolist(),
-        set=lambda self, value: _edit(self, move=(np.multiply(value, PIXEL) - state(self.id_data).offset).tolist()),
+        set=lambda self, value: _edit(
+            self, whole.transform, move=(np.multiply(value, PIXEL) - state(self.id_data).offset).tolist()
+        ),
     )
     size: FloatProperty(
         name="Scale",
@@ -50,7 +53,7 @@ class SpriteControls(bpy.types.PropertyGroup):
         step=1,
         options=set(),
         get=lambda self: state(self.id_data).size,
-        set=lambda self, value: _edit(self, size=value / state(self.id_data).size),
+        set=lambda self, value: _edit(self, whole.transform, size=value / state(self.id_data).size),
     )
     turn: FloatProperty(
         name="Rotate",
@@ -59,7 +62,7 @@ class SpriteControls(bpy.types.PropertyGroup):
         step=100,
         options=set(),
         get=lambda self: state(self.id_data).turn,
-        set=lambda self, value: _edit(self, turn=value - state(self.id_data).turn),
+        set=lambda self, value: _edit(self, whole.transform, turn=value - state(self.id_data).turn),
     )
     colour: FloatVectorProperty(
         name="Colour",
@@ -69,7 +72,13 @@ class SpriteControls(bpy.types.PropertyGroup):
         max=1,
         options=set(),
         get=lambda self: self.id_data.color[:3],
-        set=lambda self, value: setattr(self.id_data, "color", (*value, self.id_data.color[3])),
+        set=lambda self, value: _edit(self, text.recolour, colour=value),
+    )
+    words: StringProperty(
+        name="Text",
+        options=set(),
+        get=lambda self: getattr(self.id_data.data, "body", ""),
+        set=lambda self, value: _edit(self, text.replace, words=value),
     )
 
 

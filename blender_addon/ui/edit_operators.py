@@ -12,6 +12,7 @@ from ..sequencer import showing, source, strips
 from . import subject
 from .base import HIDDEN, PATH_OPTIONS, Action, Browsing, Context, OnScene, OnSprite
 from .controls import VIEWS
+from .workspace import fit_views
 
 FRESH = {"SKIP_SAVE"}
 """For a setting that should not be remembered from one use to the next."""
@@ -21,7 +22,9 @@ def _choices(**described: str) -> list[tuple[str, str, str]]:
     return [(name, name.replace("_", " ").title(), description) for name, description in described.items()]
 
 
-ALIGNMENTS = _choices(LEFT="Keep the left edge", CENTER="Keep the centre", RIGHT="Keep the right edge")
+ALIGNMENTS = _choices(
+    AUTO="As the old one seems to be", LEFT="Keep the left edge", CENTER="Keep the centre", RIGHT="Keep the right edge"
+)
 EFFECTS = _choices(
     SLIDE="From or to the side; on top, a nudge there and back",
     SCALE="Grow and fade together",
@@ -96,7 +99,7 @@ class SPRITES_OT_replace_image(OnSprite, Browsing, Edit, bpy.types.Operator):
 
     bl_idname, bl_label = "sprites.replace_image", "Replace with Image"
 
-    align: EnumProperty(name="Align", items=ALIGNMENTS, default="CENTER")
+    align: EnumProperty(name="Align", items=ALIGNMENTS)
     filter_image: BoolProperty(default=True, options=HIDDEN)
     filter_folder: BoolProperty(default=True, options=HIDDEN)
 
@@ -111,11 +114,26 @@ class SPRITES_OT_replace_text(OnSprite, Asking, Edit, bpy.types.Operator):
     bl_property = "text"
 
     text: StringProperty(name="Text", options=FRESH)
-    align: EnumProperty(name="Align", items=[*_choices(AUTO="As the old text seems to be"), *ALIGNMENTS])
+    align: EnumProperty(name="Align", items=ALIGNMENTS)
     font: StringProperty(description="A font file, to be packed", subtype="FILE_PATH", options=PATH_OPTIONS | HIDDEN)
 
     def run(self, context: Context) -> None:
         text.replace(*self.target(context), self.text, source.absolute(self.font) if self.font else None, self.align)
+
+
+class SPRITES_OT_set_font(OnSprite, Browsing, Edit, bpy.types.Operator):
+    """Choose the text's font, which is packed into the .blend"""
+
+    bl_idname, bl_label = "sprites.set_font", "Set Font"
+
+    filter_font: BoolProperty(default=True, options=HIDDEN)
+    filter_folder: BoolProperty(default=True, options=HIDDEN)
+
+    def suggestion(self, context: Context) -> str:
+        return context.preferences.filepaths.font_directory
+
+    def run(self, context: Context) -> None:
+        text.set_font(*self.target(context), source.absolute(self.filepath))
 
 
 class SPRITES_OT_save_texture(OnSprite, Browsing, Action, bpy.types.Operator):
@@ -146,7 +164,7 @@ class SPRITES_OT_reload_texture(OnSprite, Edit, bpy.types.Operator):
 
 
 class SPRITES_OT_transform(OnSprite, Asking, Edit, bpy.types.Operator):
-    """Move, scale or rotate the sprite with all its keys"""
+    """Move, scale or rotate the selected sprites with all their keys"""
 
     bl_idname, bl_label = "sprites.transform", "Transform Sprite"
 
@@ -155,7 +173,7 @@ class SPRITES_OT_transform(OnSprite, Asking, Edit, bpy.types.Operator):
     rotate: FloatProperty(name="Rotate", description="Anticlockwise", subtype="ANGLE", options=FRESH)
 
     def run(self, context: Context) -> None:
-        whole.transform(*self.target(context), (self.move * PIXEL)[:], self.scale, self.rotate)
+        whole.transform_together(*self.targets(context), (self.move * PIXEL)[:], self.scale, self.rotate)
 
 
 class SPRITES_OT_animate(OnSprite, Edit, bpy.types.Operator):
@@ -258,6 +276,7 @@ class SPRITES_OT_reframe(OnScene, Edit, bpy.types.Operator):
             reframe.reframe(scene, self.width, self.height)
         else:
             reframe.reframe(scene, *reframe.size_for(scene, ASPECTS.get(self.aspect)))
+        fit_views(context)
 
 
 class SPRITES_OT_compare(OnScene, Edit, bpy.types.Operator):
@@ -293,6 +312,7 @@ CLASSES = (
     SPRITES_OT_duplicate,
     SPRITES_OT_replace_image,
     SPRITES_OT_replace_text,
+    SPRITES_OT_set_font,
     SPRITES_OT_save_texture,
     SPRITES_OT_reload_texture,
     SPRITES_OT_transform,

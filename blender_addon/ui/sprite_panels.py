@@ -25,7 +25,8 @@ class SPRITES_UL_sprites(bpy.types.UIList):
     ) -> None:
         kept, image, row = state(sprite), materials.image_of(sprite), layout.row(align=True)
         row.active = not sprite.hide_render
-        thumbnail = {"icon_value": layout.icon(image)} if image else {"icon": "FONT_DATA"}
+        # Blender makes no thumbnail of an image that it has not decoded, and asking for the size decodes it.
+        thumbnail = {"icon_value": layout.icon(image)} if image and image.size[0] else {"icon": "FONT_DATA"}
         row.prop(sprite, "name", text="", emboss=False, **thumbnail)
         figures = row.row(align=True)
         figures.alignment = "RIGHT"
@@ -77,17 +78,13 @@ def _draw_sprite(layout: bpy.types.UILayout, context: Context, scene: bpy.types.
     column = layout.column(align=True)
     row = column.row(align=True)
     button(row, "replace_image", "Image", "IMAGE_DATA")
+    button(row, "replace_text", "Text", "FONT_DATA")
     if sprite.type == "FONT":
-        if "\n" in sprite.data.body:  # a field holds one line
-            button(row, "replace_text", "Text", "FONT_DATA")
-        else:
-            column.prop(sprite.data, "body", text="")
-        column.template_ID(sprite.data, "font", open="font.open")
+        if "\n" not in sprite.data.body:  # a field holds one line, and Tab in the 3D view edits more
+            column.prop(sprite.sprite_controls, "words", text="")
         row = column.row(align=True)
         row.prop(sprite.sprite_controls, "colour", text="")
-        row.prop(sprite.data, "offset", text="Weight")
-    else:
-        button(row, "replace_text", "Text", "FONT_DATA")
+        button(row, "set_font", "Font", "FILE_FONT")
     row = layout.row(align=True)
     button(row, "animate", icon="ANIM")
     button(row, "retime", icon="TIME")
@@ -104,11 +101,13 @@ def _draw_sprite(layout: bpy.types.UILayout, context: Context, scene: bpy.types.
 
 
 class SPRITES_MT_sprite(bpy.types.Menu):
-    bl_label = "Split, Merge, Paint, Solve"
+    bl_label = "More Edits"
 
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
+        button(layout, "transform", "Transform Selected")
+        layout.separator()
         for pieces in ("WORDS", "LETTERS", "LINES"):
             button(layout, "split", f"Split into {pieces.title()}", pieces=pieces)
         for group in (("split_by_box", "merge"), ("save_texture", "reload_texture"), ("refit", "solve_again")):

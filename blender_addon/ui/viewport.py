@@ -68,15 +68,15 @@ class ViewDrag(OnSprite, Action):
 
 
 class SPRITES_OT_drag(ViewDrag, bpy.types.Operator):
-    """Drag in the view to move the sprite with all its keys. Blender's own Move changes only the current frame"""
+    """Drag in the view to move the selected sprites with all their keys, where Blender's Move changes one frame"""
 
     bl_idname, bl_label, bl_options = "sprites.drag", "Drag Sprite", {"UNDO"}
-    hint = "Drag to move the sprite"
+    hint = "Drag to move the selected sprites"
     moved = np.zeros(2)
 
     def dragged(self, context: Context, start: np.ndarray, end: np.ndarray, is_released: bool) -> None:
         moved = self.in_world(end) - self.in_world(start)
-        whole.transform(*self.target(context), (moved - self.moved).tolist())
+        whole.transform_together(*self.targets(context), (moved - self.moved).tolist())
         self.moved = moved
 
 

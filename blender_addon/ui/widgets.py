@@ -45,4 +45,6 @@ def job_status(layout: bpy.types.UILayout, context: Context) -> None:
             paragraph(column, context, session.outcome.summary, "CHECKMARK")
             for warning in session.outcome.warnings:
                 paragraph(column, context, warning, "INFO")
+            if folder := session.outcome.folder:
+                column.operator("wm.path_open", text="Open Folder", icon="FILE_FOLDER").filepath = folder
         row.operator("sprites.dismiss", text="", icon="X", emboss=False)

@@ -74,7 +74,7 @@ def _borrow_areas(context: Context) -> str:
         borrowed.append(f"+{len(areas)}")
     for area in sequencers[1:]:
         area.ui_type = "DOPESHEET"
-        area.spaces.active.show_region_ui = False
+        area.spaces.active.show_region_ui, area.spaces.active.dopesheet.show_only_selected = False, True
     view.type = "VIEW_3D"
     space = view.spaces.active
     space.region_3d.view_perspective = "CAMERA"
@@ -82,25 +82,36 @@ def _borrow_areas(context: Context) -> str:
     space.show_region_ui, space.show_region_toolbar, space.show_gizmo_navigate = True, False, False
     for name in ("floor", "axis_x", "axis_y", "ortho_grid", "cursor", "text", "extras", "relationship_lines"):
         setattr(space.overlay, f"show_{name}", False)
-    bpy.app.timers.register(partial(settle, context.window), first_interval=FIRST_DRAW)
+    bpy.app.timers.register(partial(_settle, context.window), first_interval=FIRST_DRAW)
     return " ".join(borrowed)
 
 
-def settle(window: bpy.types.Window) -> None:
-    """Fit the camera's frame and the keys into their editors, and turn to the add-on's tab."""
+def _settle(window: bpy.types.Window) -> None:
+    """Fit the camera's frame and the scene's length into their editors, and turn to the add-on's tab."""
     if window not in bpy.context.window_manager.windows[:] or not is_sprite_scene(window.scene):
         return
     for area in window.screen.areas:
         regions = {region.type: region for region in area.regions}
         with bpy.context.temp_override(window=window, area=area, region=regions["WINDOW"]):
-            if area.type == "VIEW_3D" and area.spaces.active.region_3d.view_perspective == "CAMERA":
-                _fit_camera(area, regions["WINDOW"], regions["UI"], window.scene)
+            if area.type == "VIEW_3D":
+                fit_views(bpy.context)
                 if regions["UI"].active_panel_category not in (TAB, "UNSUPPORTED"):
                     regions["UI"].active_panel_category = TAB
             elif area.ui_type == "DOPESHEET":
-                bpy.ops.view2d.reset()
+                # It frames the keys that are listed, so for a moment those of all the sprites are.
+                sheet = area.spaces.active.dopesheet
+                was_filtered, sheet.show_only_selected = sheet.show_only_selected, False
                 bpy.ops.action.view_all()
+                sheet.show_only_selected = was_filtered
         area.tag_redraw()
+
+
+def fit_views(context: Context) -> None:
+    """Those that look through a sprite scene's camera."""
+    for area in context.screen.areas if context.screen and is_sprite_scene(context.scene) else []:
+        if area.type == "VIEW_3D" and area.spaces.active.region_3d.view_perspective == "CAMERA":
+            regions = {region.type: region for region in area.regions}
+            _fit_camera(area, regions["WINDOW"], regions["UI"], context.scene)
 
 
 def _fit_camera(

@@ -120,6 +120,30 @@ def test_a_transform_takes_all_the_keys_along_and_keeps_the_way_in(studio):
     np.testing.assert_allclose(studio.keys("Logo")["location", 0], keys["location", 0], atol=1e-4)
 
 
+def test_selected_sprites_scale_and_turn_together(studio):
+    studio.load()
+    logo, star = studio.extents("Logo", 15), studio.extents("Star", 15)
+    bpy.data.objects["Logo"].select_set(True, view_layer=studio.sprites.view_layers[0])  # and the star is already
+    sprites.transform(scale=0.5, rotate=np.pi, move=(0, -20))
+    centre = (np.minimum(logo, star)[:2] + np.maximum(logo, star)[2:]) / 2
+    for name, before in (("Logo", logo), ("Star", star)):
+        expected = centre - (before.reshape(2, 2)[::-1] - centre) / 2 + (0, -20)
+        np.testing.assert_allclose(studio.extents(name, 15), expected.ravel(), atol=0.01)
+    assert studio.extents("Logo", 1)[2] < -96
+
+
+def test_a_texts_words_colour_and_font_can_be_changed(studio):
+    studio.load()
+    sprites.replace_text(sprite="Logo", text="Go")
+    text = bpy.data.objects["Logo"]
+    text.sprite_controls.words, text.sprite_controls.colour = "A longer line", (0, 1, 0)
+    sprites.set_font(filepath=bpy.utils.system_resource("DATAFILES", path="fonts") + "/DejaVuSansMono.woff2")
+    assert (text.data.body, text.color[:], bool(text.data.font.packed_file)) == ("A longer line", (0, 1, 0, 1), True)
+    assert studio.extents("Logo", 1)[2] < -96
+    with pytest.raises(RuntimeError, match="as a font"):
+        sprites.set_font(filepath=str(studio.material / "new-logo.png"))
+
+
 @pytest.mark.parametrize(
     ("effect", "channel"),
     [

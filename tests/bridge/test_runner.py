@@ -1,0 +1,86 @@
+"""The process driver, against small scripts that behave as a core might."""
+
+import os
+import sys
+import textwrap
+
+import pytest
+
+from blender_addon.bridge import job
+from blender_addon.bridge.errors import UserError
+from blender_addon.bridge.runner import Outcome, Runner, notes_in
+
+PRELUDE = """
+import json, os, signal, subprocess, sys, time
+def say(type, **more): print(json.dumps({"type": type, **more}), flush=True)
+"""
+
+
+def runner_of(script, cleared=None):
+    def task():
+        try:
+            messages = yield ["decompose", "--", "-clip"]
+        finally:
+            if cleared is not None:
+                cleared.append(True)
+        return Outcome("Done", notes_in(messages))
+
+    return Runner(task(), [sys.executable, "-c", PRELUDE + textwrap.dedent(script)], os.environ)
+
+
+def run(runner, until=lambda: False):
+    while not until() and not runner.poll(0.02):
+        pass
+    return runner.status
+
+
+def test_progress_device_and_notes_arrive_among_stray_output():
+    script = """
+        say("device", device="cuda"); print("a library's chatter"); print(3)
+        say("progress", stage="Track", fraction=.5)
+        sys.stderr.write("x" * 300_000); say("note", message=" ".join(sys.argv[1:]))
+    """
+    status = run(runner_of(script))
+    assert (status.device, status.stage, status.fraction) == ("cuda", "Track", 0.5)
+    assert status.outcome == Outcome("Done", ["decompose --json --watch-stdin -- -clip"])
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("say('error', message='The disk is full.'); sys.exit(1)", "^The disk is full.$"),
+        ("import no_such_library", "stopped unexpectedly.*no_such_library"),
+        pytest.param(
+            "os.kill(os.getpid(), 9)", "was killed", marks=pytest.mark.skipif(os.name == "nt", reason="POSIX")
+        ),
+    ],
+)
+def test_a_failure_is_one_line_and_the_task_clears_up(script, message):
+    cleared = []
+    with pytest.raises(UserError, match=message):
+        run(runner_of(script, cleared))
+    assert cleared
+
+
+@pytest.mark.parametrize("waiting", ["sys.stdin.read()", "time.sleep(600)"])
+def test_a_cancel_ends_the_core_even_if_it_does_not_listen(waiting, monkeypatch):
+    monkeypatch.setattr(job, "GRACE", 0.3)
+    cleared = []
+    runner = runner_of(f"say('device', device='cpu'); {waiting}", cleared)
+    run(runner, lambda: runner.status.device)
+    process = runner.job.process
+    runner.cancel()
+    assert run(runner).outcome is None
+    assert process.returncode is not None
+    assert cleared
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX")
+def test_the_children_of_a_crashed_core_are_ended_too():
+    # The child holds the pipes open, so their readers end only if it does.
+    runner = runner_of("subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)']); os._exit(3)")
+    runner.poll()
+    readers = runner.job._readers
+    with pytest.raises(UserError, match="exit code 3"):
+        run(runner)
+    assert not any(reader.is_alive() for reader in readers)
