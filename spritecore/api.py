@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from spritecore.formats import exports, preview, scene_json
 from spritecore.formats.staging import staged, staged_file
 from spritecore.job import BoxesOrPath, ClipOrPath, FrameRange, prepare
 from spritecore.media.images import write_png
-from spritecore.media.threads import ahead
+from spritecore.media.threads import in_threads
 from spritecore.model.boxes import Box
 from spritecore.model.errors import SpriteError
 from spritecore.model.names import positions_of
@@ -89,22 +90,18 @@ def render_video(
     from spritecore.formats import movie
     from spritecore.media.encode import check_suffix
 
-    def frames() -> Iterator[np.ndarray]:
-        for index, frame in enumerate(ahead(render_frames(scene, hide=hide, device=device))):
-            (progress or Silent()).advance("Rendering", index / scene.frame_count)
-            yield frame
-
-    path = Path(path)
+    path, progress = Path(path), progress or Silent()
+    render = partial(render_frames, scene, hide=hide, device=device)
     if pattern := re.fullmatch(r"(.*?)(#+)([^#]*\.png)", path.name, re.IGNORECASE):
         with staged(path.parent, overwrite) as staging:
-            for index, frame in enumerate(frames()):
-                write_png(staging / f"{pattern[1]}{index:0{len(pattern[2])}}{pattern[3]}", frame)
+            files = (staging / f"{pattern[1]}{k:0{len(pattern[2])}}{pattern[3]}" for k in range(scene.frame_count))
+            in_threads(lambda job: write_png(*job), zip(files, movie.all_frames(scene, render, progress), strict=True))
         return
     check_suffix(path)
     if scene.source and path.exists() and Path(scene.source).is_file() and path.samefile(scene.source):
         raise SpriteError(f"{path} is the source clip. Name a new file.")
     with staged_file(path, overwrite) as staging:
-        movie.write(scene, frames(), staging, sound)
+        movie.write(scene, render, staging, sound, progress)
 
 
 def _reopen_source(scene: Scene) -> preview.PreviewSource | None:

@@ -1,10 +1,12 @@
 """The export formats. Each is a module with `write(scene, folder)`, imported only when it is asked for."""
 
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spritecore.model.errors import SpriteError
+from spritecore.model.settings import Silent
 
 if TYPE_CHECKING:
     from spritecore.model.scene import Scene
@@ -25,7 +27,6 @@ def write_publishable(scene: "Scene", format_name: str, folder: Path) -> None:
     if format_name in FORMATS:
         return write(scene, format_name, folder)
     from spritecore.formats import movie
-    from spritecore.media.threads import ahead
     from spritecore.render.composite import render
 
-    movie.write(scene, ahead(render(scene)), folder / f"animation.{format_name}")
+    movie.write(scene, partial(render, scene), folder / f"animation.{format_name}", True, Silent())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, tee
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,12 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from spritecore.media.colour import flatten
+from spritecore.media.gif import write_gif
 from spritecore.media.pixels import EXACT
 from spritecore.media.sound import SAMPLE_RATE, Sound, read_sound
 from spritecore.model.errors import SpriteError
 
 BT709 = 1
-FASTEST_GIF = 50
-"""Browsers play a GIF's delays under 2 hundredths of a second as 10."""
 
 
 @dataclass(frozen=True)
@@ -49,15 +48,25 @@ def check_suffix(path: Path) -> None:
         raise SpriteError(f"{path} must end in .mp4 or .mkv (H.264), .mov (ProRes 4444), .webm (VP9) or .gif.")
 
 
-def write_video(path: Path, frames: Iterable[np.ndarray], fps: float, sound: Sound | None = None) -> None:
-    """Encode (h, w, 3 or 4) uint8 sRGB frames in the format that the suffix names. H.264 shows black for alpha."""
+def write_video(
+    path: Path,
+    frames: Iterable[np.ndarray],
+    fps: float,
+    sound: Sound | None = None,
+    samples: Iterable[np.ndarray] | None = None,
+) -> None:
+    """Encode (h, w, 3 or 4) uint8 sRGB frames in the format that the suffix names. H.264 shows black for alpha.
+
+    A GIF takes its colours from `samples`. Without them it holds all its frames in memory, to look at them twice.
+    """
     check_suffix(path)
     frames = iter(frames)
     first = next(frames)
     size, frames = (first.shape[1], first.shape[0]), chain([first], frames)
     rate = Fraction(fps).limit_denominator(1001)
     if path.suffix.lower() == ".gif":
-        _write_gif(path, frames, size, rate)
+        samples, frames = tee(frames) if samples is None else (samples, frames)
+        write_gif(path, frames, size, rate, samples)
     else:
         _write_movie(path, frames, size, rate, sound)
 
@@ -107,39 +116,6 @@ def _write_movie(
         container.mux(video.encode())
         if audio:
             container.mux(audio.encode())
-
-
-def _write_gif(path: Path, frames: Iterator[np.ndarray], size: tuple[int, int], rate: Fraction) -> None:
-    """Each frame gets its own palette, so that the clip is never held whole."""
-    graph = av.filter.Graph()
-    source = graph.add_buffer(width=size[0], height=size[1], format=av.VideoFormat("rgba"), time_base=1 / rate)
-    split, choose = graph.add("split"), graph.add("palettegen", "stats_mode=single")
-    apply = graph.add("paletteuse", "new=1:dither=bayer:bayer_scale=5")
-    graph.link_nodes(source, graph.add("fps", str(min(rate, FASTEST_GIF))), split, choose)
-    split.link_to(apply, 1, 0)
-    choose.link_to(apply, 0, 1)
-    apply.link_to(graph.add("buffersink"))
-    graph.configure()
-    with av.open(str(path.absolute()), "w", "gif") as container:
-        video = container.add_stream("gif", min(rate, Fraction(FASTEST_GIF)))
-        assert isinstance(video, av.VideoStream)
-        encoder = video.codec_context
-        encoder.width, encoder.height, encoder.pix_fmt = *size, "pal8"
-
-        def encode(frame: av.VideoFrame | None) -> None:
-            graph.vpush(frame)
-            try:
-                while True:
-                    container.mux(video.encode(graph.vpull()))
-            except (av.BlockingIOError, av.EOFError):
-                return
-
-        for index, image in enumerate(frames):
-            frame = _frame(image if image.shape[2] == 4 else cv2.cvtColor(image, cv2.COLOR_RGB2RGBA))
-            frame.pts, frame.duration = index, 1
-            encode(frame)
-        encode(None)
-        container.mux(video.encode())
 
 
 def _frame(image: np.ndarray) -> av.VideoFrame:

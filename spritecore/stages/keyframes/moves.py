@@ -14,6 +14,7 @@ from spritecore.stages.keyframes.segments import Guide, fit_segments, measure
 
 REACHES = np.unique(np.round(1.14 ** np.arange(110))).astype(int)
 NEAR = 2
+"""The next key is looked for first within this many times the length of the last two segments."""
 ROUNDS = 4
 KEY_COST = 1e6
 PLAINER = 0.05

@@ -16,6 +16,7 @@ LENGTHS = np.array(
 SHORTEST_HANDLE = 0.04
 STEPS = 5
 SETTLED = 0.003
+"""The steps end early once no segment's cost changes by this share."""
 MOST_POINTS = 61
 """A longer segment is fitted on this many of its frames, and then checked on all."""
 BATCH = 256

@@ -15,7 +15,9 @@ INVISIBLE = 0.01
 FAINT = 0.12
 """A frame that shows less than this share of the sprite's usual ink is believed only if its neighbours agree."""
 BRIEF = 3
+"""The most faint frames in a row that are forgotten."""
 LAST_GLIMPSES = 4
+"""The frames at either end of a track on which a slide is assumed to keep its shape."""
 STRAY = 4
 """A faint frame strays if it is this many times farther from its neighbour than the sprite moves there."""
 LONGEST_DROPOUT = 2

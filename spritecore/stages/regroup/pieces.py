@@ -14,6 +14,7 @@ SPECK = 0.02
 SPACE = 0.17
 """How much a space adds to the gap between two letters, at the least, in heights of a tall letter."""
 WIDEST_TRACKING = 0.45
+"""Letters are never spaced farther apart than this."""
 
 
 def label_pieces(alpha: np.ndarray, pieces: Pieces) -> np.ndarray:
