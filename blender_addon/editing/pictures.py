@@ -86,8 +86,7 @@ def _fit(
     low, high = points.min(0), points.max(0)
     ratios = (high - low + PIXEL * np.array([0, 1])) / PIXEL / np.ptp(poses.ink_box(picture), axis=0)
     texel = max(float(ratios.max() if state(sprite).is_background else ratios.min()), 1e-3)
-    frames = Stage.as_edited(scene).frames
-    zoom = max(np.abs([animation.evaluate(sprite, name, frames) for name in ("scale_x", "scale_y")]).max(), 0.1)
+    zoom = animation.largest_scale(sprite, Stage.as_edited(scene).frames)
     # A picture with over two texels to a pixel would shimmer as it moves.
     factor = int(np.ceil(0.5 / (texel * zoom)))
     first, last = poses.ink_box(picture) / factor
@@ -107,7 +106,7 @@ def _shrink(picture: np.ndarray, factor: int) -> np.ndarray:
 
 
 def _show(scene: bpy.types.Scene, sprite: bpy.types.Object, pictures: list[np.ndarray], layout: Layout) -> None:
-    image = textures.pack(sprite.name, [png.encode(picture) for picture in pictures])
+    image = textures.add_thumbnail(textures.pack(sprite.name, [png.encode(picture) for picture in pictures]))
     planes.set_material(sprite, materials.new_material(sprite.name, image, extend=materials.extends(sprite)))
     channel, frames = animation.shear(sprite), Stage.as_edited(scene).frames
     shear = (channel.read() or through(frames, channel.evaluate(frames).tolist())) if channel else Curve(0)

@@ -161,6 +161,10 @@ def evaluate(sprite: bpy.types.Object, name: str, frames: Sequence[float]) -> np
     return own * extra if name in MULTIPLIED else own + extra
 
 
+def largest_scale(sprite: bpy.types.Object, frames: Sequence[float]) -> float:
+    return max(float(np.abs([evaluate(sprite, name, frames) for name in ("scale_x", "scale_y")]).max()), 0.01)
+
+
 def sample(curve: Curve, frames: Sequence[float]) -> np.ndarray:
     """A curve's values, as Blender would evaluate it."""
     scratch = bpy.data.objects.new("Scratch", None)

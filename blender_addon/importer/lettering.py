@@ -1,20 +1,37 @@
-"""Text objects as pictures, for the formats that know only textures."""
+"""Text objects: smooth edges for Blender, and pictures for the formats that know only textures."""
 
 import bpy
 import numpy as np
 
-from .axes import PIXEL
+from .axes import LAYER_GAP, PIXEL
+from .materials import RIM
 from .planes import Layout
 
 SUBSAMPLES = 4
 LARGEST_SIDE = 4096
 
 
+def soften(text: bpy.types.Object, zoom: float) -> None:
+    """Give the letters a bevel one pixel wide at this scale, which their material fades across.
+
+    That smooths their edges with one sample a pixel. More samples would blur the textures and take as many times as
+    long.
+    """
+    shape, rim = text.data, PIXEL / zoom
+    shape.offset += (shape.bevel_depth - rim) / 2
+    shape.bevel_depth, shape.bevel_resolution, shape.fill_mode, text[RIM] = rim, 0, "FRONT", rim
+    text.scale.z = LAYER_GAP / rim / 2
+
+
 def triangles(text: bpy.types.Object) -> np.ndarray:
-    """(n, 3, 2) in the object's own x and y."""
+    """(n, 3, 2) of the letters' true outlines, without the bevel, in the object's own x and y."""
+    shape = text.data
+    offset, rim = shape.offset, shape.bevel_depth
+    shape.offset, shape.bevel_depth = offset + rim / 2, 0
     mesh = text.to_mesh()
     corners = [[mesh.vertices[index].co[:2] for index in face.vertices] for face in mesh.loop_triangles]
     text.to_mesh_clear()
+    shape.offset, shape.bevel_depth = offset, rim
     return np.array(corners).reshape(-1, 3, 2)
 
 

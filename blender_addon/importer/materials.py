@@ -9,6 +9,8 @@ from .textures import TILES_A_ROW
 
 TEXTURE, INVENTED, HIGHLIGHT = "Texture", "Invented", "Show Invented"
 HIGHLIGHT_COLOUR = (1.0, 0.0, 1.0, 1.0)
+RIM = "rim"
+"""A custom property of a text: the height of its bevel."""
 NODE_COUNT = "sprite_nodes"
 
 
@@ -60,10 +62,20 @@ def new_material(
             amount = graph.math("MULTIPLY", mask, 0.0, name=HIGHLIGHT)
             colour = graph.add("MixRGB", amount, colour, HIGHLIGHT_COLOUR).outputs[0]
         graph.tree.nodes.active = texture  # the one that painting and the solid view use
+    else:
+        alpha = graph.math("MULTIPLY", alpha, _rim_coverage(graph))
     clear, lit = graph.add("BsdfTransparent").outputs[0], graph.add("Emission", colour).outputs[0]
     graph.add("OutputMaterial", graph.add("MixShader", alpha, clear, lit).outputs[0])
     material[NODE_COUNT] = len(graph.tree.nodes)
     return material
+
+
+def _rim_coverage(graph: _Graph) -> Any:
+    """1 on the face of a text, and falling to 0 down the slope that `lettering.soften` gives its edge."""
+    place = graph.add("TexCoord").outputs
+    height, facing = (graph.add("SeparateXYZ", place[name]).outputs["Z"] for name in ("Object", "Normal"))
+    is_face = graph.math("GREATER_THAN", graph.math("ABSOLUTE", facing), 0.99)
+    return graph.math("MAXIMUM", graph.math("DIVIDE", height, graph.of_object(RIM)), is_face, use_clamp=True)
 
 
 def _tile_lookup(graph: _Graph) -> Any:

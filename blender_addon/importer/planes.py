@@ -79,7 +79,8 @@ def show_record(sprite: bpy.types.Object, record: Sprite, stage: Stage, extend: 
         frames = [stage.frame(index) - 0.01 for index in range(len(shown))]
         animation.Channel(sprite, f'["{animation.PICTURE}"]').write(through(frames, shown, "constant"))
     invented = textures.pack(f"{record.name} invented", [record.invented]) if record.invented else None
-    set_material(sprite, materials.new_material(record.name, textures.pack(record.name, pictures), invented, extend))
+    image = textures.add_thumbnail(textures.pack(record.name, pictures))
+    set_material(sprite, materials.new_material(record.name, image, invented, extend))
     set_motion(sprite, record, stage)
 
 

@@ -6,13 +6,13 @@ import bpy
 
 from ..bridge.errors import UserError
 from ..bridge.result import Result
-from . import materials, planes, textures
+from . import animation, lettering, materials, planes, textures
 from .axes import FIRST_FRAME, PIXEL, Stage
 from .stored import VERSION, state
 
 CAMERA_HEIGHT = 20
 MOST_LAYERS = 256
-SMOOTH_SAMPLES = 8
+SMOOTH_SAMPLES = 4
 ALIASING_SIZE = 0.5
 
 
@@ -59,15 +59,17 @@ def set_frame_size(scene: bpy.types.Scene, width: int, height: int) -> None:
 
 
 def suit_content(scene: bpy.types.Scene) -> None:
-    """Follow the sprites with the two render settings that depend on them, unless the user has set their own."""
+    """Follow an edit with the settings that depend on the sprites, unless the user has set their own."""
     sprites = planes.sprites_in(scene)
     # Without this, removing an opaque background would show the source strip's through the hole.
     backdrop = materials.image_of(sprites[0]) if sprites and state(sprites[0]).is_background else None
     if scene.render.film_transparent and backdrop and textures.pixels(backdrop)[..., 3].min() == 1:
         scene.render.film_transparent = False
-    # One sample at each pixel's centre is exact for textures. Only text and much shrunken pictures need more.
+    for text in (sprite for sprite in sprites if sprite.type == "FONT"):
+        lettering.soften(text, animation.largest_scale(text, Stage.as_edited(scene).frames))
+    # One sample at each pixel's centre is exact. Only a picture that has been shrunk a long way needs more.
     if scene.cycles.samples in (1, SMOOTH_SAMPLES):
-        would_alias = any(sprite.type == "FONT" or state(sprite).size < ALIASING_SIZE for sprite in sprites)
+        would_alias = any(sprite.type == "MESH" and state(sprite).size < ALIASING_SIZE for sprite in sprites)
         scene.cycles.samples = SMOOTH_SAMPLES if would_alias else 1
         scene.cycles.pixel_filter_type = "BOX" if would_alias else "BLACKMAN_HARRIS"
 

@@ -12,6 +12,7 @@ from ..bridge.errors import UserError
 UNCHANGED = "Linear Rec.709"
 """Sprites blend on encoded values, so textures must reach the shader as stored. Non-Color would do that too, but
 Cycles then filters colour without its alpha, which leaves a fringe."""
+ICON = 32
 FIRST_TILE, TILES_A_ROW, MOST_TILES = 1001, 10, 1000
 
 
@@ -36,6 +37,22 @@ def pack(name: str, textures: list[bytes]) -> bpy.types.Image:
         packed.filepath = image.filepath_raw.replace("<UDIM>", str(packed.tile_number))
     image.colorspace_settings.name = UNCHANGED
     image.alpha_mode = "STRAIGHT"
+    return image
+
+
+def add_thumbnail(image: bpy.types.Image) -> bpy.types.Image:
+    """On a ground that contrasts with it. Blender's own are made late, if at all, and lose dark lettering."""
+    picture = pixels(image)
+    height, width = picture.shape[:2]
+    offsets = ((np.arange(3 * ICON) + 0.5) / (3 * ICON) - 0.5) * max(width, height)
+    rows, columns = (np.floor(offsets + side / 2).astype(int) for side in (height, width))
+    square = picture[np.ix_(rows.clip(0, height - 1), columns.clip(0, width - 1))]
+    alpha = square[..., 3:] * np.outer((rows >= 0) & (rows < height), (columns >= 0) & (columns < width))[..., None]
+    ground = 0.12 if (square[..., :3] * alpha).mean() > 0.4 * alpha.mean() else 0.8
+    square[..., :3], square[..., 3] = square[..., :3] * alpha + ground * (1 - alpha), 1
+    preview, icon = image.preview_ensure(), square.reshape(ICON, 3, ICON, 3, 4).mean((1, 3))[::-1].ravel()
+    preview.icon_size = preview.image_size = ICON, ICON
+    preview.icon_pixels_float = preview.image_pixels_float = icon.tolist()
     return image
 
 

@@ -77,8 +77,7 @@ def losses(scene: bpy.types.Scene) -> list[str]:
 def _to_sprite(sprite: bpy.types.Object, stage: Stage, curves: dict[str, Curve]) -> Sprite:
     kept = state(sprite)
     if sprite.type == "FONT":
-        zoom = np.abs([animation.evaluate(sprite, name, stage.frames) for name in ("scale_x", "scale_y")]).max()
-        picture, layout = lettering.rasterise(sprite, max(float(zoom), 0.01))
+        picture, layout = lettering.rasterise(sprite, animation.largest_scale(sprite, stage.frames))
         pictures = [png.encode(picture)]
     else:
         layout, pictures = planes.layout_of(sprite), textures.unpack(materials.image_of(sprite))

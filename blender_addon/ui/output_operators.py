@@ -139,7 +139,7 @@ class SPRITES_OT_make_strips(Writing, Action, bpy.types.Operator):
 
     def run(self, context: Context) -> None:
         meta, notes = native.build(subject.need_scene(context), self.path())
-        session.outcome, session.error = Outcome(f"Made {meta.name}. Select it and press Tab to open it.", notes), ""
+        session.tell(self.bl_label, Outcome(f"Made {meta.name}. Select it and press Tab to open it.", notes))
         for note in notes:
             self.report({"WARNING"}, note)
 

@@ -42,7 +42,8 @@ class Preferences(bpy.types.AddonPreferences):
         else:
             layout.label(text=environment.find_core(self.core)[0], icon="CHECKMARK", translate=False)
         set_up_button(layout, context)
-        job_status(layout, context)
+        if session.label == SPRITES_OT_set_up_core.bl_label:
+            job_status(layout, context)
         layout.use_property_split = True
         for name in ("core", "device", "segmenter", "plugins"):
             layout.prop(self, name)
@@ -52,6 +53,7 @@ class SPRITES_OT_set_up_core(Job, bpy.types.Operator):
     """Download and install the core, or update it: about 2 GB on disk, or 6 GB for an NVIDIA card"""
 
     bl_idname, bl_label, bl_options = "sprites.set_up_core", "Set Up Core", set[str]()
+    stops_on_escape = False  # it takes minutes, in which the user presses Esc for other things
 
     def program(self, context: Context) -> list[str]:
         if not bpy.app.online_access:

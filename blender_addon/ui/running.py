@@ -1,5 +1,6 @@
 """Operators that need the core. Invoked, they leave Blender responsive; called from a script, they block."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,10 @@ class Session:
     outcome: Outcome | None = None
     error: str = ""
 
+    def tell(self, label: str = "", outcome: Outcome | None = None) -> None:
+        """Replace the last message; with no arguments, clear it."""
+        self.label, self.outcome, self.error = self.label if self.runner else label, outcome, ""
+
 
 session = Session()
 
@@ -35,6 +40,7 @@ class Job(Action):
     bl_options = {"UNDO"}
     bl_label: str
     is_invoked = False
+    stops_on_escape = True
     runner: Runner | None = None
 
     def task(self, context: Context) -> Task:
@@ -55,13 +61,16 @@ class Job(Action):
         with self.reporting():
             if session.runner:
                 raise UserError(f"{session.label} is still running. Wait for it, or cancel it.")
-            session.outcome, session.error = None, ""
+            session.tell(self.bl_label)
             variables = environment.child_environment(bpy.app.online_access)
             self.runner = runner = Runner(self.task(context), self.program(context), variables)
             if self.is_invoked and not runner.poll():
-                session.runner, session.label = runner, self.bl_label
-                self.timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
-                context.window_manager.modal_handler_add(self)
+                session.runner, manager = runner, context.window_manager
+                # A job ends with its window, so it must not belong to one such as the Preferences.
+                window = next(each for each in (context.window, *manager.windows) if not each.screen.is_temporary)
+                with nullcontext() if window == context.window else context.temp_override(window=window):
+                    self.timer = manager.event_timer_add(POLL_SECONDS, window=window)
+                    manager.modal_handler_add(self)
                 redraw(context)
                 return {"RUNNING_MODAL"}
             while not runner.status.outcome and not runner.poll(POLL_SECONDS):
@@ -73,11 +82,13 @@ class Job(Action):
         runner = self.runner
         assert runner
         # While the animation plays, Esc is for stopping that.
-        if event.type == "ESC" and event.value == "PRESS" and not context.screen.is_animation_playing:
+        is_escape = event.type == "ESC" and event.value == "PRESS" and not context.screen.is_animation_playing
+        if is_escape and self.stops_on_escape:
             runner.cancel()
             return {"RUNNING_MODAL"}
         # Blender cannot take an undo step that adds data while a mesh or a text is being edited.
-        if event.type != "TIMER" or (context.mode != "OBJECT" and not runner.status.cancelled):
+        must_wait = "UNDO" in self.bl_options and context.mode != "OBJECT" and not runner.status.cancelled
+        if event.type != "TIMER" or must_wait:
             return {"PASS_THROUGH"}
         redraw(context)
         is_over = True
@@ -101,7 +112,7 @@ class Job(Action):
         super().failed(message)
 
     def _conclude(self, runner: Runner) -> set[str]:
-        session.outcome = outcome = runner.status.outcome or Outcome("Cancelled. Nothing was changed.")
+        session.outcome = outcome = runner.status.outcome or Outcome(f"{self.bl_label} was cancelled.")
         for warning in outcome.warnings if not self.is_invoked else ():
             self.report({"WARNING"}, warning)
         self.report({"INFO"}, outcome.summary)
@@ -109,7 +120,7 @@ class Job(Action):
 
 
 class SPRITES_OT_cancel(bpy.types.Operator):
-    """Stop the job (Esc). Nothing is changed"""
+    """Stop the job"""
 
     bl_idname, bl_label = "sprites.cancel", "Cancel"
 
@@ -129,7 +140,7 @@ class SPRITES_OT_dismiss(bpy.types.Operator):
     bl_idname, bl_label, bl_options = "sprites.dismiss", "Dismiss", {"INTERNAL"}
 
     def execute(self, context: Context) -> set[str]:
-        session.outcome, session.error = None, ""
+        session.tell()
         redraw(context)
         return {"FINISHED"}
 
@@ -142,7 +153,7 @@ def stop() -> None:
 
 @bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
-    session.outcome, session.error = None, ""
+    session.tell()
 
 
 CLASSES = (SPRITES_OT_cancel, SPRITES_OT_dismiss)

@@ -55,7 +55,7 @@ class SPRITES_OT_import_result(Action, bpy.types.Operator):
     def run(self, context: Context) -> None:
         folder = source.absolute(self.directory)
         outcome = solve.import_result(folder, subject.edit_scene(context), subject.source_strip(context))
-        session.outcome, session.error = outcome, ""
+        session.tell(self.bl_label, outcome)
         self.report({"INFO"}, " ".join([outcome.summary, *outcome.warnings]))
 
 

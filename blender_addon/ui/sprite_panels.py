@@ -25,8 +25,7 @@ class SPRITES_UL_sprites(bpy.types.UIList):
     ) -> None:
         kept, image, row = state(sprite), materials.image_of(sprite), layout.row(align=True)
         row.active = not sprite.hide_render
-        # Blender makes no thumbnail of an image that it has not decoded, and asking for the size decodes it.
-        thumbnail = {"icon_value": layout.icon(image)} if image and image.size[0] else {"icon": "FONT_DATA"}
+        thumbnail = {"icon_value": image.preview.icon_id} if image and image.preview else {"icon": "FONT_DATA"}
         row.prop(sprite, "name", text="", emboss=False, **thumbnail)
         figures = row.row(align=True)
         figures.alignment = "RIGHT"

@@ -62,6 +62,7 @@ class Window:
         self.until(lambda: answer.exists() or self.blender.poll() is not None)
         assert answer.exists(), self.log.read_text()
         reply = json.loads(answer.read_text())
+        answer.unlink()
         assert "error" not in reply, reply["error"]
         return reply["value"]
 

@@ -24,9 +24,9 @@ def module(name):
 
 def main_area():
     """The sequencer's preview, or the 3D view that has taken its place."""
-    return next(
-        a for a in window().screen.areas if a.type == "VIEW_3D" or getattr(a.spaces[0], "view_type", "") == "PREVIEW"
-    )
+    areas = window().screen.areas
+    shown = (a for a in areas if a.type == "VIEW_3D" or getattr(a.spaces[0], "view_type", "") == "PREVIEW")
+    return next(shown, areas[0])
 
 
 def region(kind):
@@ -67,8 +67,7 @@ def serve():
         path, code = json.loads(requests.get())
         *statements, last = code.strip().splitlines()
         try:
-            areas = [a for a in window().screen.areas if a.type in ("VIEW_3D", "SEQUENCE_EDITOR")]
-            with bpy.context.temp_override(window=window(), area=main_area() if areas else None):
+            with bpy.context.temp_override(window=window(), area=main_area()):
                 exec("\n".join(statements), globals())
                 answer = json.dumps({"value": eval(last, globals())}, default=list)
         except Exception:

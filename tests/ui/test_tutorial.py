@@ -22,8 +22,7 @@ def confirm_file(window, path):
         browser.params.directory, browser.params.filename = {bytes(path.parent)!r}, {path.name!r}
         None""")
     window.do("mousemove", 800, 600)
-    window.do("key", "Return")
-    window.settle(10)
+    window.do("key", "Return", turns=0)
 
 
 def test_swap_a_logo_change_a_line_delay_an_entrance_reframe_and_render(window, sample, tmp_path):
@@ -48,6 +47,7 @@ def test_swap_a_logo_change_a_line_delay_an_entrance_reframe_and_render(window, 
     Image.fromarray(logo("citra", 3)).save(tmp_path / "citra.png")
     window.click("replace_image")
     confirm_file(window, tmp_path / "citra.png")
+    window.settle(6)
     select(window, "Tagline")
     window.click("replace_text")
     window.do("type", "--delay", 60, "Now with pink grapefruit.")
@@ -74,7 +74,7 @@ def test_swap_a_logo_change_a_line_delay_an_entrance_reframe_and_render(window, 
         window.ask(f"bpy.ops.sprites.transform('EXEC_DEFAULT', True, move={move}, scale={scale})")
     window.click("render")
     confirm_file(window, tmp_path / "story.mp4")
-    assert window.ask("bool(session.runner)")
+    window.until("session.runner")
     window.until("not session.runner")
     assert window.ask("session.error") == ""
     window.picture("blender-reframe")

@@ -1,6 +1,7 @@
 """What only a window can show: drawing boxes, a job that leaves Blender free, and that no process outlives it."""
 
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -44,7 +45,7 @@ def test_draw_adjust_decompose_cancel_and_again(window, sample):
         window.until("session.runner.status.fraction > 0")
         cancel()
         window.until("not session.runner")
-        assert window.ask("len(bpy.data.scenes), session.outcome.summary") == [1, "Cancelled. Nothing was changed."]
+        assert window.ask("len(bpy.data.scenes), session.outcome.summary") == [1, "Decompose was cancelled."]
         assert not is_alive(process)
 
     window.ask("setattr(strip.sprite_decompose, 'quality', 'DRAFT')")
@@ -80,3 +81,47 @@ def test_no_process_outlives_the_file_or_blender(window, sample, leave):
     window.until(lambda: not is_alive(process))
     if "homefile" in leave:
         assert window.ask("session.runner, len(bpy.data.scenes)") == [None, 1]
+
+
+def test_a_lone_sequencer_gains_a_timeline_and_every_dialog_opens(window, sample):
+    sample("320x180")
+    window.ask("setattr(strip.sprite_decompose, 'quality', 'DRAFT')\nbpy.ops.sprites.decompose()")
+    for _ in range(2):
+        window.ask("""
+            with bpy.context.temp_override(area=next(a for a in window().screen.areas if a != main_area())):
+                bpy.ops.screen.area_close()
+            None""")
+        window.settle()
+    kinds = "[area.type for area in window().screen.areas]"
+    window.ask("bpy.ops.sprites.edit('INVOKE_DEFAULT')")
+    window.settle()
+    assert window.ask(kinds) == ["VIEW_3D", "DOPESHEET_EDITOR"]
+    assert window.ask("window().screen.areas[0].y > window().screen.areas[1].y")
+    window.do("mousemove", 600, 400)
+    for name in ("animate", "transform", "refit", "merge", "publish", "export", "save_texture", "import_result"):
+        assert window.ask(f"bpy.ops.sprites.{name}('INVOKE_DEFAULT')") == ["RUNNING_MODAL"]
+        window.do("mousemove", 610, 410)
+        window.picture(name, window.folder)
+        window.do("key", "Escape")
+    window.ask("bpy.ops.sprites.back('INVOKE_DEFAULT')")
+    window.settle()
+    assert window.ask(kinds) == ["SEQUENCE_EDITOR"]
+
+
+def test_setting_up_goes_on_after_the_preferences_are_closed(window):
+    # In place of the installer, which would download gigabytes.
+    script = """print('{"type": "progress", "stage": "Installing torch", "fraction": 0.4}', flush=True); input()"""
+    window.ask(f"""
+        module("bridge.environment").installer = lambda: [{sys.executable!r}, "-c", {script!r}]
+        session, bpy.context.preferences.system.use_online_access = module("ui.running").session, True
+        bpy.ops.preferences.addon_show(module=PACKAGE)""")
+    window.settle()
+    in_preferences = "with bpy.context.temp_override(window=bpy.context.window_manager.windows[1]): bpy.ops.{}\nNone"
+    window.ask(in_preferences.format("sprites.set_up_core('INVOKE_DEFAULT')"))
+    window.until("session.runner.status.stage == 'Installing torch'")
+    window.picture("preferences", window.folder)
+    window.ask(in_preferences.format("wm.window_close()"))
+    window.settle()
+    assert window.ask("len(bpy.context.window_manager.windows), session.runner.job.process.poll()") == [1, None]
+    window.ask("bpy.ops.sprites.cancel()")
+    window.until("not session.runner")

@@ -17,6 +17,7 @@ from spritecore.model.scene import CHANNELS, Motion, Scene, Sprite
 def decompose(job, settings, progress):
     clip = job.clip
     frames = [np.dstack([frame, np.full_like(frame[..., 0], 255)]) for frame in clip.read(range(clip.frame_count))]
+    frames = [frame[..., :4] for frame in frames]
     still = Motion((0, 0), {name: Curve(float(name in ("scale_x", "scale_y", "opacity"))) for name in CHANNELS})
     sprite = Sprite("Video", frames, still, np.arange(len(frames)), is_background=True)
     notes = [f"{box.name} {box.frame} {[round(value) for value in box.box]}" for box in job.boxes]
