@@ -8,7 +8,7 @@ from ..bridge.errors import UserError
 from ..bridge.result import Sprite
 from ..importer import animation, planes
 from ..importer.axes import Stage
-from ..importer.scene import suit_content
+from ..importer.scene import suit_backdrop, suit_content
 from ..importer.stored import copy_state, state
 
 
@@ -42,14 +42,17 @@ def select(scene: bpy.types.Scene, sprite: bpy.types.Object) -> None:
         layer.objects.active = sprite
 
 
-def hide(sprite: bpy.types.Object, hidden: bool) -> None:
+def hide(scene: bpy.types.Scene, sprite: bpy.types.Object, hidden: bool) -> None:
     sprite.hide_render = sprite.hide_viewport = hidden
+    if state(sprite).is_background:
+        suit_backdrop(scene)
 
 
 def remove(scene: bpy.types.Scene, sprite: bpy.types.Object) -> None:
     others = planes.sprites_in(scene)
     place = others.index(sprite)
     del others[place]
+    hide(scene, sprite, True)
     planes.remove(sprite)
     if others:
         select(scene, others[max(place - 1, 0)])
@@ -97,7 +100,7 @@ def change_kind(scene: bpy.types.Scene, sprite: bpy.types.Object, data: bpy.type
         inverse = child.matrix_parent_inverse.copy()
         child.parent = new
         child.matrix_parent_inverse = inverse
-    hide(new, sprite.hide_render)
+    new.hide_render, new.hide_viewport = sprite.hide_render, sprite.hide_viewport
     _put_after(scene, sprite, new)
     planes.remove(sprite)
     new.name = name

@@ -7,6 +7,7 @@ from ..importer import planes
 from ..importer.axes import PIXEL
 from ..importer.scene import set_frame_size, suit_content
 from ..importer.stored import state
+from ..sequencer import showing
 from . import poses, whole
 
 MARGIN = 0.05
@@ -36,7 +37,9 @@ def reframe(scene: bpy.types.Scene, width: int, height: int) -> None:
     shift = np.clip(-(low + high) / 2 * zoom, -overhang, overhang)
 
     off_frame = [whole.escapes(scene, each) for each in sprites]
+    old_size = scene.render.resolution_x, scene.render.resolution_y
     set_frame_size(scene, width, height)
+    showing.follow_size(scene, old_size)
     for sprite, escapes in zip(sprites, off_frame, strict=True):
         is_background = state(sprite).is_background
         gain = cover / kept.backdrop_scale if is_background else zoom / old_zoom

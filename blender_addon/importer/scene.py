@@ -44,7 +44,7 @@ def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Sc
         for place, record in enumerate(result.sprites)
     ]
     planes.stack(sprites)
-    suit_content(scene)
+    suit_backdrop(scene)
     return scene
 
 
@@ -58,13 +58,16 @@ def set_frame_size(scene: bpy.types.Scene, width: int, height: int) -> None:
         scene.camera.data.ortho_scale = max(width, height) * PIXEL
 
 
+def suit_backdrop(scene: bpy.types.Scene) -> None:
+    """Over an opaque background the film is opaque too, so that the source strip never shows round its edges."""
+    shown = [sprite for sprite in planes.sprites_in(scene) if not sprite.hide_render]
+    backdrop = materials.image_of(shown[0]) if shown and state(shown[0]).is_background else None
+    scene.render.film_transparent = not backdrop or bool(textures.pixels(backdrop)[..., 3].min() < 1)
+
+
 def suit_content(scene: bpy.types.Scene) -> None:
     """Follow an edit with the settings that depend on the sprites, unless the user has set their own."""
     sprites = planes.sprites_in(scene)
-    # Without this, removing an opaque background would show the source strip's through the hole.
-    backdrop = materials.image_of(sprites[0]) if sprites and state(sprites[0]).is_background else None
-    if scene.render.film_transparent and backdrop and textures.pixels(backdrop)[..., 3].min() == 1:
-        scene.render.film_transparent = False
     for text in (sprite for sprite in sprites if sprite.type == "FONT"):
         lettering.soften(text, animation.largest_scale(text, Stage.as_edited(scene).frames))
     # One sample at each pixel's centre is exact. Only a picture that has been shrunk a long way needs more.
@@ -94,7 +97,7 @@ def _add_shots(scene: bpy.types.Scene, starts: list[int]) -> dict[int, bpy.types
 
 def _render_exactly(scene: bpy.types.Scene) -> None:
     render, cycles = scene.render, scene.cycles
-    render.engine, render.dither_intensity, render.film_transparent = "CYCLES", 0, True
+    render.engine, render.dither_intensity = "CYCLES", 0
     render.image_settings.color_mode = "RGBA"
     render.use_sequencer = False
     scene.view_settings.view_transform = "Standard"

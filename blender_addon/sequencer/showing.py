@@ -61,8 +61,6 @@ def show(
             replace(box, name=each.name) for each in result.sprites if each.name not in known for box in each.boxes
         ]
         boxes.adopt(strip, boxes.reoriented([replace(box, frame=round(box.frame * step)) for box in found], to_strip))
-        if scene.render.film_transparent:
-            notes.append(f"The sprites have a transparent background. Mute {strip.name} to see them alone.")
     else:
         shown.select, edit.sequence_editor.active_strip = True, shown
     for each in earlier:
@@ -113,6 +111,15 @@ def follow_length(scene: bpy.types.Scene, added: int) -> None:
         # Setting a trim is what makes a strip measure its scene again.
         strips.set_time(each, "animation_offset_end", strips.time(each, "animation_offset_end"))
         strips.set_span(each, start, max(end + added, start + 1))
+
+
+def follow_size(scene: bpy.types.Scene, old_size: tuple[int, int]) -> None:
+    """Fit a reframed scene, whole, into the room that the video had."""
+    built, size = np.array(state(scene).size), (scene.render.resolution_x, scene.render.resolution_y)
+    gain = float((built / size).min() / (built / old_size).min())
+    for each in strips_of(scene):
+        each.transform.scale_x *= gain
+        each.transform.scale_y *= gain
 
 
 def _suit_edit(edit: bpy.types.Scene) -> list[str]:

@@ -10,11 +10,18 @@ from bpy.props import StringProperty
 from ..bridge.errors import UserError
 from ..editing import arrange
 from ..importer.planes import sprites_in
+from ..sequencer import showing
 from . import subject
 
 Context: TypeAlias = bpy.types.Context
 HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+FRESH = {"SKIP_SAVE"}
+"""For a setting that should not be remembered from one use to the next."""
 PATH_OPTIONS = {"SKIP_SAVE"} | ({"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set())
+
+
+def choices(**described: str) -> list[tuple[str, str, str]]:
+    return [(name, name.replace("_", " ").title(), description) for name, description in described.items()]
 
 
 def explain(error: Exception) -> str:
@@ -61,6 +68,23 @@ class Action:
 
     def failed(self, message: str) -> None:
         self.report({"ERROR"}, message)
+
+
+class Edit(Action):
+    """Changes a sprite scene, which its strips must then show afresh."""
+
+    def execute(self, context: Context) -> set[str]:
+        result = super().execute(context)
+        if scene := subject.sprite_scene(context):
+            showing.refresh(scene)
+        return result
+
+
+class Asking:
+    """Opens its settings in a dialog when it is invoked."""
+
+    def invoke(self: Any, context: Context, event: bpy.types.Event) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self)
 
 
 class OnStrip:

@@ -1,31 +1,18 @@
-"""The operators that edit sprites. Each is one undo step, and needs no core."""
-
-from typing import Any
+"""The operators that arrange, move and time sprites. Each is one undo step, and needs no core."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
 
-from ..editing import arrange, compare, effects, pictures, reframe, text, whole
+from ..editing import arrange, compare, effects, reframe, whole
 from ..importer.axes import PIXEL
 from ..importer.stored import state
-from ..sequencer import showing, source, strips
+from ..sequencer import showing, strips
 from . import subject
-from .base import HIDDEN, PATH_OPTIONS, Action, Browsing, Context, OnScene, OnSprite
+from .base import FRESH, Action, Asking, Context, Edit, OnScene, OnSprite, choices
 from .controls import VIEWS
 from .workspace import fit_views
 
-FRESH = {"SKIP_SAVE"}
-"""For a setting that should not be remembered from one use to the next."""
-
-
-def _choices(**described: str) -> list[tuple[str, str, str]]:
-    return [(name, name.replace("_", " ").title(), description) for name, description in described.items()]
-
-
-ALIGNMENTS = _choices(
-    AUTO="As the old one seems to be", LEFT="Keep the left edge", CENTER="Keep the centre", RIGHT="Keep the right edge"
-)
-EFFECTS = _choices(
+EFFECTS = choices(
     SLIDE="From or to the side; on top, a nudge there and back",
     SCALE="Grow and fade together",
     FADE="Change the opacity",
@@ -37,19 +24,6 @@ EFFECTS = _choices(
     NONE="Only remove the old entrance or exit",
 )
 ASPECTS = {"9:16": 9 / 16, "4:5": 4 / 5, "1:1": 1.0, "16:9": 16 / 9}
-
-
-class Edit(Action):
-    def execute(self, context: Context) -> set[str]:
-        result = super().execute(context)
-        if scene := subject.sprite_scene(context):
-            showing.refresh(scene)
-        return result
-
-
-class Asking:
-    def invoke(self: Any, context: Context, event: bpy.types.Event) -> set[str]:
-        return context.window_manager.invoke_props_dialog(self)
 
 
 class SPRITES_OT_remove(OnSprite, Edit, bpy.types.Operator):
@@ -69,7 +43,7 @@ class SPRITES_OT_hide(OnSprite, Edit, bpy.types.Operator):
     hidden: BoolProperty(name="Hidden", default=True, options=FRESH)
 
     def run(self, context: Context) -> None:
-        arrange.hide(self.target(context)[1], self.hidden)
+        arrange.hide(*self.target(context), self.hidden)
 
 
 class SPRITES_OT_reorder(OnSprite, Edit, bpy.types.Operator):
@@ -78,7 +52,7 @@ class SPRITES_OT_reorder(OnSprite, Edit, bpy.types.Operator):
     bl_idname, bl_label = "sprites.reorder", "Reorder Sprite"
 
     to: EnumProperty(
-        name="To", items=_choices(FORWARD="One step", BACKWARD="One step", FRONT="Over all", BACK="Onto the background")
+        name="To", items=choices(FORWARD="One step", BACKWARD="One step", FRONT="Over all", BACK="Onto the background")
     )
 
     def run(self, context: Context) -> None:
@@ -92,75 +66,6 @@ class SPRITES_OT_duplicate(OnSprite, Edit, bpy.types.Operator):
 
     def run(self, context: Context) -> None:
         arrange.duplicate(*self.target(context))
-
-
-class SPRITES_OT_replace_image(OnSprite, Browsing, Edit, bpy.types.Operator):
-    """Show an image file in the sprite's place, with its motion and the image's own proportions"""
-
-    bl_idname, bl_label = "sprites.replace_image", "Replace with Image"
-
-    align: EnumProperty(name="Align", items=ALIGNMENTS)
-    filter_image: BoolProperty(default=True, options=HIDDEN)
-    filter_folder: BoolProperty(default=True, options=HIDDEN)
-
-    def run(self, context: Context) -> None:
-        pictures.replace(*self.target(context), source.absolute(self.filepath), self.align)
-
-
-class SPRITES_OT_replace_text(OnSprite, Asking, Edit, bpy.types.Operator):
-    """Put a text object in the sprite's place, with its colour, size and motion"""
-
-    bl_idname, bl_label = "sprites.replace_text", "Replace with Text"
-    bl_property = "text"
-
-    text: StringProperty(name="Text", options=FRESH)
-    align: EnumProperty(name="Align", items=ALIGNMENTS)
-    font: StringProperty(description="A font file, to be packed", subtype="FILE_PATH", options=PATH_OPTIONS | HIDDEN)
-
-    def run(self, context: Context) -> None:
-        text.replace(*self.target(context), self.text, source.absolute(self.font) if self.font else None, self.align)
-
-
-class SPRITES_OT_set_font(OnSprite, Browsing, Edit, bpy.types.Operator):
-    """Choose the text's font, which is packed into the .blend"""
-
-    bl_idname, bl_label = "sprites.set_font", "Set Font"
-
-    filter_font: BoolProperty(default=True, options=HIDDEN)
-    filter_folder: BoolProperty(default=True, options=HIDDEN)
-
-    def suggestion(self, context: Context) -> str:
-        return context.preferences.filepaths.font_directory
-
-    def run(self, context: Context) -> None:
-        text.set_font(*self.target(context), source.absolute(self.filepath))
-
-
-class SPRITES_OT_save_texture(OnSprite, Browsing, Action, bpy.types.Operator):
-    """Save the sprite's picture as a PNG, to paint it in another program"""
-
-    bl_idname, bl_label, bl_options = "sprites.save_texture", "Save Texture", {"UNDO"}
-
-    overwrite: BoolProperty(options=HIDDEN)
-    check_existing: BoolProperty(default=True, options=HIDDEN)
-
-    def suggestion(self, context: Context) -> str:
-        self.overwrite = True  # the file browser asks
-        sprite = subject.active_sprite(context)
-        return (state(sprite).texture_path or f"{bpy.path.clean_name(sprite.name)}.png") if sprite else ""
-
-    def run(self, context: Context) -> None:
-        paths = pictures.save(self.target(context)[1], source.absolute(self.filepath), self.overwrite)
-        self.report({"INFO"}, f"Saved {paths[0]}" + f" and {len(paths) - 1} more" * (len(paths) > 1))
-
-
-class SPRITES_OT_reload_texture(OnSprite, Edit, bpy.types.Operator):
-    """Read the sprite's picture back from where Save Texture put it"""
-
-    bl_idname, bl_label = "sprites.reload_texture", "Reload Texture"
-
-    def run(self, context: Context) -> None:
-        pictures.reload(*self.target(context))
 
 
 class SPRITES_OT_transform(OnSprite, Asking, Edit, bpy.types.Operator):
@@ -182,10 +87,10 @@ class SPRITES_OT_animate(OnSprite, Edit, bpy.types.Operator):
     bl_idname, bl_label = "sprites.animate", "Animate"
 
     mode: EnumProperty(
-        name="As", items=_choices(ON_TOP="Added to its motion", ENTRANCE="Its way in", EXIT="Its way out")
+        name="As", items=choices(ON_TOP="Added to its motion", ENTRANCE="Its way in", EXIT="Its way out")
     )
     effect: EnumProperty(name="Effect", items=EFFECTS)
-    side: EnumProperty(name="Side", items=_choices(LEFT="", RIGHT="", TOP="", BOTTOM=""))
+    side: EnumProperty(name="Side", items=choices(LEFT="", RIGHT="", TOP="", BOTTOM=""))
     amount: FloatProperty(name="Amount", description="The strength, or the number of turns", default=1, soft_min=0)
     duration: IntProperty(name="Duration", description="In frames", default=15, min=1)
     use_start: BoolProperty(
@@ -232,7 +137,7 @@ class SPRITES_OT_retime(OnSprite, Asking, Edit, bpy.types.Operator):
 
     part: EnumProperty(
         name="Retime",
-        items=_choices(
+        items=choices(
             SPRITE="All the keys of the sprite",
             ENTRANCE="The sprite's way in",
             EXIT="The sprite's way out",
@@ -257,7 +162,7 @@ class SPRITES_OT_reframe(OnScene, Edit, bpy.types.Operator):
 
     aspect: EnumProperty(
         name="Aspect",
-        items=[*((name, name, "With the video's shorter side") for name in ASPECTS), *_choices(ORIGINAL="", CUSTOM="")],
+        items=[*((name, name, "With the video's shorter side") for name in ASPECTS), *choices(ORIGINAL="", CUSTOM="")],
         options=FRESH,
     )
     width: IntProperty(name="Width", default=1080, min=16, max=16384, subtype="PIXEL", options=FRESH)
@@ -310,11 +215,6 @@ CLASSES = (
     SPRITES_OT_hide,
     SPRITES_OT_reorder,
     SPRITES_OT_duplicate,
-    SPRITES_OT_replace_image,
-    SPRITES_OT_replace_text,
-    SPRITES_OT_set_font,
-    SPRITES_OT_save_texture,
-    SPRITES_OT_reload_texture,
     SPRITES_OT_transform,
     SPRITES_OT_animate,
     SPRITES_OT_retime,

@@ -8,6 +8,7 @@ import bpy
 from ..editing import compare
 from ..importer import animation, materials
 from ..importer.stored import state
+from ..sequencer import source
 from . import subject
 from .base import Context
 from .running import session
@@ -141,6 +142,8 @@ def _draw_checks(layout: bpy.types.UILayout, context: Context, scene: bpy.types.
         grid.prop_enum(scene.sprite_controls, "view", view)
     if compare.view_of(scene) in ("DIFFERENCE", "INVENTED"):
         paragraph(layout, context, "Blender's own render shows this view too.", "ERROR")
+    if scene.render.film_transparent and (strip := source.source_of(scene)) and not strip.mute:
+        paragraph(layout, context, f"There is no opaque background, so {strip.name} shows through until muted.", "INFO")
     for note in state(scene).notes.splitlines():
         paragraph(layout, context, note, "INFO")
 

@@ -24,7 +24,7 @@ def test_the_add_on(python, material, tmp_path):
         "SPRITE_MATERIAL": str(material),
         "SPRITE_CORE_PYTHON": sys.executable,
         "BLENDER_USER_RESOURCES": str(tmp_path / "blender"),
-        "PYTEST_ADDOPTS": os.environ.get("SPRITE_BPY_ADDOPTS", ""),
+        "PYTEST_ADDOPTS": "",
     }
     inside = HERE / "inside"
     command = [python, "-m", "pytest", inside, f"--confcutdir={inside}", f"--basetemp={tmp_path / 'tests'}"]

@@ -52,8 +52,7 @@ def test_swap_a_logo_change_a_line_delay_an_entrance_reframe_and_render(window, 
     window.click("replace_text")
     window.do("type", "--delay", 60, "Now with pink grapefruit.")
     window.do("key", "Return")
-    if window.ask("bpy.data.objects['Tagline'].type") != "FONT":
-        window.do("key", "Return")
+    window.do("key", "Return")
     assert window.ask("bpy.data.objects['Tagline'].data.body") == "Now with pink grapefruit."
 
     select(window, "Sticker")

@@ -268,6 +268,38 @@ def test_refitting_keeps_whole_sprite_edits_and_spares_edited_keys(studio):
     assert len(studio.keys("Logo")["location", 0]) <= 3
 
 
+def test_refitting_after_a_reframe_and_a_retime_keeps_both(studio):
+    def places():
+        return [studio.extents(name, frame) for name in ("Background", "Coin", "Counter") for frame in (27, 35, 48)]
+
+    scene = studio.load("oddities")
+    sprites.reframe(width=300, height=120)
+    sprites.retime(part="ALL_SPRITES", speed=0.5)
+    sprites.animate(sprite="Coin", effect="SLIDE", start=30, duration=10)
+    before, pictures = places(), studio.render(scene, [35])
+    sprites.refit(tolerance=0)
+    np.testing.assert_allclose(places(), before, atol=0.2)
+    assert np.abs(studio.render(scene, [35]) - pictures).mean() < 0.001
+
+
+def test_a_copy_of_a_sheared_or_flexible_sprite_is_the_same_and_apart(studio):
+    scene = studio.load("oddities")
+    for name in ("Leaning", "Counter"):
+        sprites.duplicate(sprite=name)
+        sprites.retime(sprite=name, delay=1)
+        sprites.remove(sprite=name)
+    assert studio.error(scene, "oddities", [5, 20]) < 0.002
+
+
+def test_without_its_background_the_scene_is_transparent(studio):
+    scene = studio.load()
+    sprites.hide(sprite="Background")
+    assert studio.render(scene, [16])[0, [100, 26], [5, 40], 3].tolist() == [0, 1]
+    sprites.hide(sprite="Background", hidden=False)
+    sprites.transform(sprite="Background", scale=0.5)
+    assert studio.render(scene, [16])[0, 100, 5].tolist() == [0, 0, 0, 1]
+
+
 def test_split_and_merge_keep_the_picture_and_the_motion(studio):
     scene = studio.load("words")
     sprites.split(sprite="Words", pieces="WORDS")

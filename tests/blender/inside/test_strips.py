@@ -129,6 +129,23 @@ def test_an_image_sequence_from_the_middle_of_its_folder(studio, times):
     assert numbers(after).tolist() == numbers(before).tolist() == [5, 6, 7, 8, 9, 10]
 
 
+def test_a_strip_inside_a_meta_strip_in_a_half_size_edit(studio, times):
+    studio.edit.render.resolution_x = studio.edit.render.resolution_y = 128
+    studio.edit.render.resolution_percentage = 50
+    strip, area = studio.add_movie("count.mp4"), bpy.context.screen.areas[0]
+    area.type, strip.select = "SEQUENCE_EDITOR", True
+    with bpy.context.temp_override(area=area):
+        bpy.ops.sequencer.meta_make()
+    meta, studio.edit.sequence_editor.active_strip = strip.parent_meta(), strip
+    before = studio.render(studio.edit, [4])
+    bpy.ops.sprites.decompose()
+    strip.mute = True
+    assert [each.type for each in times.inside(meta)] == ["MOVIE", "SCENE"]
+    after = studio.render(studio.edit, [4])
+    assert numbers(after) == numbers(before) == 3
+    assert np.abs(after - before).mean() < 0.004
+
+
 def test_a_relative_path_with_odd_characters(studio, times, tmp_path):
     folder = tmp_path / "-ünï {stem} 動画 $HOME"
     folder.mkdir()
