@@ -144,10 +144,11 @@ def _explain(
         if live:
             return assess(replace(stack, layers=stack.layers[:1])), True
     for turn in range(effort.rounds):
-        stack = _settle(stack, effort, span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds))
+        part = span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds)
+        stack = _settle(stack, effort, part, last=0 < turn == effort.rounds - 1)
     found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85))
     if found is not stack and not live:
-        stack = _settle(found, effort, span.part(0.85, 0.9))
+        stack = _settle(found, effort, span.part(0.85, 0.9), last=True)
     span.stage("Painting", 0.9)
     stack = repaint(prune(unite(stack)), effort.views, 0.05)
     if effort.rounds > 1:
@@ -157,13 +158,13 @@ def _explain(
     return assess(stack if live else keep_leftovers(stack)), live
 
 
-def _settle(stack: Stack, effort: Effort, span: Span) -> Stack:
+def _settle(stack: Stack, effort: Effort, span: Span, last: bool) -> Stack:
     span.stage("Ordering")
     stack = reorder(unite(stack))
     span.stage("Painting", 0.2)
     stack = repaint(stack, effort.views)
     span.stage("Tracking again", 0.5)
-    return retrack(stack, search=True)
+    return retrack(stack, search=True, lost_only=last)
 
 
 def _share(span: Span, shot: Shot, scanned: Scan) -> Span:

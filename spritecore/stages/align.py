@@ -28,6 +28,8 @@ GAIN, HIT, MISFIT, VISIBLE = range(4)
 the penalty around it that is left; and the share of the sprite that shows."""
 INDEPENDENT_PIXELS = 40
 """Errors along an edge are correlated, so a fit is weighed against its prior as if it had only this many pixels."""
+RESAMPLED = 0.12
+"""A right pose still misses by this share of the sprite's contrast, because its texture was resampled."""
 NEGLIGIBLE = 0.12
 """A channel is held at rest unless freeing it lowers the squared error by this share."""
 
@@ -67,7 +69,8 @@ class Patch:
         return (drawn[:, :3] * self.through).addcmul_(drawn[:, 3:], self.hidden, value=-1), drawn[:, 3]
 
     def _after(self, change: Tensor) -> Tensor:
-        after = penalty(squared(self.residual - change), self.noise)
+        missed = squared(self.residual - change).sqrt_().sub_(squared(change).sqrt_(), alpha=RESAMPLED).clamp_(min=0)
+        after = penalty(missed.square_(), self.noise)
         # Another sprite that seems to be painted over may really be in front, so that counts for little.
         return after - (after - self.before).clamp_(min=0) * (0.8 - 0.8 * self.clear)
 

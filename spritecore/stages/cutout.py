@@ -120,4 +120,4 @@ def new_layer(footage: Footage, hint: Hint, texture: np.ndarray, trust: np.ndarr
     slack[(box <= 1) | (box >= np.tile(footage.size, 2) - 1)] = max(footage.size)
     bounds = box + slack * (-1, -1, 1, 1) - np.tile(poses[0, :2], 2)
     art = Art(to_planes(texture, footage.device), anchor, trust=trust)
-    return Layer(art, poses, hint.frame, hint.number, bounds=None if hint.number is None else bounds)
+    return Layer(art, poses, hint.frame, hint.number, bounds=bounds)

@@ -16,8 +16,8 @@ from spritecore.stages.extract import add
 from spritecore.stages.flexible import paint_looks
 from spritecore.stages.footage import spread_out, to_planes
 from spritecore.stages.layer import OPACITY, Art, Layer, pose_at
-from spritecore.stages.leads import SMALLEST, Lead, Leads, gap, loose
-from spritecore.stages.masks import dilate, erode, extent, length, pieces, slope, totals, touching, within
+from spritecore.stages.leads import SMALLEST, Lead, Leads, gap, loose, parts_of, single_ink
+from spritecore.stages.masks import dilate, erode, extent, length, likeness, pieces, slope, totals, touching, within
 from spritecore.stages.nested import clear_plate
 from spritecore.stages.rebase import rebase
 from spritecore.stages.stack import Stack
@@ -26,44 +26,54 @@ from spritecore.stages.track import Tracker
 from spritecore.stages.unite import unite
 from spritecore.stages.views import clarity
 
-PATIENCE = 5
+PATIENCE = 4
 """The search ends after this many guesses in a row that came to nothing."""
 LIVE_SHARE = 0.2
-"""If this much of a typical frame is unexplained and no sprite can be found in it, the clip is live footage."""
+"""If this much of a typical frame is unexplained and changing, and no sprite can be found in it, the clip is live footage."""
+PASSING = 0.15
 SHORTEST = 3
 """Frames on which a thing must be matched to count as a sprite."""
 
 
 def discover(stack: Stack, report: Callable[[float], None]) -> tuple[Stack, bool]:
     """The stack with every further sprite that is worth having, and whether what is left looks like live footage."""
-    leads, failures, attempts = Leads(stack), 0, 0
+    leads, failures, attempts = Leads(stack), 0.0, 0.0
     initial = leads.errors.sum() + 1e-6
-    while len(stack.layers) <= MOST_SPRITES and attempts < 8 + 3 * len(stack.layers) and (lead := leads.best()):
+    while len(stack.layers) <= MOST_SPRITES and attempts < 6 + 2 * len(stack.layers) and (lead := leads.best()):
         report(max(1 - float(leads.errors.sum() / initial), 0))
-        attempts += 1
-        trial = None if _is_misfit(stack, lead) else _resume(stack, lead) or _explain(stack, lead)
+        # Dismissing a lead is cheap, so it uses up less patience.
+        misfit = _is_misfit(stack, lead)
+        attempts += 0.3 if misfit else 1
+        trial = None if misfit else _resume(stack, lead) or _explain(stack, lead)
         if trial is None:
-            failures += 1
+            failures += 0.4 if misfit else 1
             leads.retire(lead)
-            if failures == PATIENCE or (failures == 2 and leads.share > LIVE_SHARE):
+            if failures >= PATIENCE or (failures >= 2 and leads.restless > LIVE_SHARE):
                 break
             continue
-        stack, failures = unite(trial), 0
+        stack, failures = unite(trial, newest_only=True), 0
         leads.update(stack)
         if leads.errors[leads.frames == lead.frame][0][lead.mask].astype(bool).mean() > 0.9:
             leads.retire(lead)
-    return stack, leads.share > LIVE_SHARE
+    return stack, leads.restless > LIVE_SHARE
 
 
 def _is_misfit(stack: Stack, lead: Lead) -> bool:
-    """Whether the lead is only a known sprite's error: a sliver along its outline, or background that it covers."""
-    footage = stack.footage
+    """Whether the lead is only a known sprite's error: a sliver, bare background, or its own colours out of place."""
+    footage, frame = stack.footage, np.array([lead.frame])
     if lead.mask.sum() < 8:
         return True
-    clear = stack.whole(len(stack.layers), np.array([lead.frame])).clear.view(lead.mask.shape).cpu().numpy()
+    image, clear = (
+        footage.image(lead.frame),
+        stack.whole(len(stack.layers), frame).clear.view(lead.mask.shape).cpu().numpy(),
+    )
     plate = replace(stack, layers=stack.layers[:1]).backdrop(lead.frame)
-    bare = length(footage.image(lead.frame) - plate) < 3 * footage.noise + 0.03
-    return bool((bare | dilate(slope(clear) > 0.3, 1))[lead.mask].mean() > 0.7)
+    excused = (length(image - plate) < 3 * footage.noise + 0.03) | dilate(slope(clear) > 0.3, 1)
+    near = dilate(lead.mask, 3 * gap(footage.size)) & (clear < 0.2)
+    touched = lead.mask & dilate(clear < 0.5, 2)
+    if near.any() and touched.any():
+        excused[touched] |= likeness(image[touched], stack.backdrop(lead.frame)[near]) < 0.05
+    return bool(excused[lead.mask].mean() > 0.7)
 
 
 def _resume(stack: Stack, lead: Lead) -> Stack | None:
@@ -86,19 +96,40 @@ def _resume(stack: Stack, lead: Lead) -> Stack | None:
 def _explain(stack: Stack, lead: Lead) -> Stack | None:
     """The stack with the lead as a new sprite, if other frames bear that out."""
     if _in_plate(stack, lead):
-        stack = clear_plate(stack, [lead.hint])
-        wider = loose(stack, np.array([lead.frame]))[0] > 0
-        lead = replace(lead, mask=belonging(wider, lead.hint) | lead.mask & wider)
-    index = len(stack.layers)
+        hint = Hint(lead.frame, extent(lead.region))
+        if (cleared := clear_plate(stack, [hint])) is not stack:
+            stack, lead = cleared, replace(lead, mask=belonging(loose(cleared, np.array([lead.frame]))[0] > 0, hint))
+    index, lead = len(stack.layers), single_ink(lead, stack.footage)
     trial = _followed(stack, lead) if lead.mask.any() else stack
     if len(trial.layers) == index:
         return None
+    if _pops(trial, index):
+        # Things that touch can be matched as one only while they rest, so a part may be followed further.
+        parts = [_followed(stack, part) for part in parts_of(lead, stack.footage)]
+        trial = max(
+            [trial, *parts],
+            key=lambda each: (each is not stack) * (each.layers[-1].present.sum() + 2 * (each is trial)),
+        )
     trial = repaint_sprite(trial, index, 6)
     layer = trial.layers[index]
     frames = np.flatnonzero(layer.present & ~layer.changing)
     hits = judge(trial, index, frames, layer.poses[frames], Precision(step=2, probes=300))[1][:, HIT]
     matched = stack.footage.durations[frames[hits > 0.6]].sum()
-    return _without_composites(trial) if layer.art.mass >= 4 and matched >= SHORTEST else None
+    # Something that is only ever seen in passing may be a known sprite out of place, so it has to last longer.
+    least = SHORTEST if lead.rests else max(SHORTEST, PASSING * min(stack.footage.durations.sum(), 100))
+    return _without_composites(trial) if layer.art.mass >= 4 and matched >= least else None
+
+
+def _pops(stack: Stack, index: int) -> bool:
+    """Whether a track ends abruptly, with much unexplained where the sprite has just been."""
+    layer = stack.layers[index]
+    changes = np.flatnonzero(np.diff(layer.present))
+    there, gone = changes + layer.present[changes + 1], changes + layer.present[changes]
+    if not len(changes):
+        return False
+    stack = replace(stack, layers=stack.layers[: index + 1])
+    before, after = (stack.cost(frames, layer.reach[there]) for frames in (there, gone))
+    return bool((after - before).max() > 0.2 * layer.art.mass)
 
 
 def _without_composites(stack: Stack) -> Stack:
@@ -109,6 +140,8 @@ def _without_composites(stack: Stack) -> Stack:
         nearest = shown[np.abs(shown - old.key).argmin(), None]
         margin = 0.1 * max(stack.footage.size)
         if old.hint is not None or old.looks or not new.meets(nearest, old.reach[old.key, None], margin)[0]:
+            continue
+        if new.art.mass < 0.08 * old.art.mass or not _pops(stack, index):
             continue
         rest, key = stack.without(index), np.array([old.key])
         last = len(rest.layers) - 1
@@ -173,7 +206,8 @@ def _main_part(mask: np.ndarray, kept: np.ndarray, reach: int) -> np.ndarray:
     share = (totals(labels, count, kept) / np.maximum(totals(labels, count), 1))[labels]
     kept = mask & ((share > 0.9) | (kept & (share > 0.15)))
     labels, count = pieces(dilate(kept, reach))
-    return kept & (labels == totals(labels, count, kept).argmax())
+    areas = totals(labels, count, kept)
+    return kept & (areas > 0.15 * areas.max())[labels]
 
 
 def keep_leftovers(stack: Stack) -> Stack:
@@ -181,6 +215,10 @@ def keep_leftovers(stack: Stack) -> Stack:
     footage = stack.footage
     leads = Leads(stack)
     bold = np.stack([dilate(erode(errors > 0, 1), 1) for errors in leads.errors])
+    # On top of known sprites, only something large is more than their error.
+    for mask, frame in zip(bold, leads.frames, strict=True):
+        if 0 < mask.mean() < 0.015:
+            mask &= stack.whole(len(stack.layers), np.array([frame])).clear.view(mask.shape).cpu().numpy() > 0.9
     labels, count = pieces(dilate(bold.any(0), gap(footage.size)))
     areas = np.stack([totals(labels, count, mask) for mask in bold])[:, 1:]
     for label in np.flatnonzero((areas > 0.002 * labels.size).sum(0) >= SHORTEST)[:4]:

@@ -53,7 +53,7 @@ def make_flexible(stack: Stack, index: int) -> Stack:
     changing = partial & (len(steps) >= LEAST_STEPS)
     if (recoloured & (left > 0.7)).sum() >= max(2 * LEAST_STEPS, 0.1 * layer.present.sum()):
         # If the plate has the sprite's outline, then what passed for the backdrop is one more of its looks.
-        changing = ~fits & (imprint(stack.layers[0], rigid) | contained & (tally[:, ABSENT] < 0.9))
+        changing = ~fits & (layer.changing | imprint(stack.layers[0], rigid) | contained & (tally[:, ABSENT] < 0.9))
     if not changing.any():
         return stack
     poses = np.where(changing[:, None], resting, layer.poses)

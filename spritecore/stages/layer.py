@@ -18,6 +18,8 @@ X, Y, ROTATION, SCALE_X, SCALE_Y, SHEAR, OPACITY = range(7)
 """The columns of a pose, in the order of CHANNELS."""
 BLURS = np.array([1, 2, 3, 4, 6, 9, 14])
 """Widths, in texels, of the box filters through which a texture is read when it is shrunk."""
+BETWEEN_BLURS = (BLURS[1:] + BLURS[:-1]) / 2
+TILE_MARGIN = int(BLURS[-1]) + 1
 THINNEST = 0.02
 """The least scale that a pose may have, so that its matrix has an inverse."""
 
@@ -43,11 +45,19 @@ def transform(matrices: np.ndarray, points: Tensor) -> Tensor:
     return torch.addcmul(rows[..., 2:], rows[..., :1], points[:, :1]).addcmul_(rows[..., 1:2], points[:, 1:])
 
 
+def _running_mean(planes: Tensor, width: int, axis: int) -> Tensor:
+    count = planes.shape[axis] - width + 1
+    result = planes.narrow(axis, 0, count) / width
+    for shift in range(1, width):
+        result.add_(planes.narrow(axis, shift, count), alpha=1 / width)
+    return result
+
+
 def _read(images: Tensor, origin: np.ndarray, offsets: Tensor, padding: str) -> Tensor:
     """(n, c, p) from (n, c, h, w), at (n, 2, p) offsets from an origin that is given from the images' centre."""
     size = np.array(images.shape[:1:-1])
-    gain, shift = offsets.new_tensor(np.array([2 / size, 2 * origin / size])[..., None])
-    grid = torch.addcmul(shift, offsets, gain).transpose(1, 2)[:, None]
+    terms = offsets.new_tensor(np.concatenate([[2 / size], (2 * origin / size).reshape(-1, 2)])[..., None])
+    grid = torch.addcmul(terms[1:], offsets, terms[:1]).transpose(1, 2)[:, None]
     return functional.grid_sample(images, grid, "bilinear", padding, False)[:, :, 0]
 
 
@@ -62,6 +72,7 @@ class Art:
     """(h, w) the colour error to expect of texels that were invented; 0 where a frame shows them."""
     trust: np.ndarray | None = None
     """(h, w) 0..1, low on texels that may prove to be another sprite's."""
+    _sheets: dict[bool, tuple[Tensor, list[tuple[int, int]]]] = field(default_factory=dict, init=False, repr=False)
     _filtered: dict[tuple[int, int, bool], Tensor] = field(default_factory=dict, init=False, repr=False)
     _probes: dict[tuple[int, int], tuple[Tensor, Tensor]] = field(default_factory=dict, init=False, repr=False)
 
@@ -104,40 +115,50 @@ class Art:
         With `slopes`, eight more channels hold the texture's derivatives along x and y.
         """
         footprint = step / np.abs(poses[:, SCALE_X : SCALE_Y + 1])
-        levels = np.searchsorted((BLURS[1:] + BLURS[:-1]) / 2, footprint) @ (len(BLURS), 1)
-        kinds = np.unique(levels)
+        blurs = [(across, down) for across, down in BLURS[np.searchsorted(BETWEEN_BLURS, footprint)].tolist()]
+        centre = np.array([self.anchor[0] - self.size[0] / 2, self.anchor[1] - self.size[1] / 2])
+        kinds = set(blurs)
         if len(kinds) == 1:
-            return self._sample_level(kinds[0], offsets, slopes)
-        result = offsets.new_empty(len(poses), 12 if slopes else 4, offsets.shape[2])
-        for kind in kinds:
-            rows = torch.as_tensor(np.flatnonzero(levels == kind), device=offsets.device)
-            result.index_copy_(0, rows, self._sample_level(kind, offsets.index_select(0, rows), slopes))
-        return result
+            planes = self._filter(*blurs[0], slopes).expand(len(offsets), -1, -1, -1)
+            return _read(planes, centre, offsets, "border" if self.opaque else "zeros")
+        # All the blurs lie on one sheet, so that any mixture of sizes is read in one call.
+        sheet, slots = self._sheet(kinds, slopes)
+        tile = np.array([sheet.shape[2], sheet.shape[1] // len(slots)])
+        anchors = np.array(self.anchor) + 1 + (np.array(blurs) - 1) / 2
+        low, high = offsets.new_tensor(np.array([0.5 - anchors, tile - 0.5 - anchors])[..., None])
+        anchors[:, 1] += np.array([slots.index(blur) for blur in blurs]) * tile[1]
+        origins = anchors - np.array(sheet.shape[:0:-1]) / 2
+        return _read(sheet.expand(len(offsets), -1, -1, -1), origins, offsets.clamp(low, high), "border")
 
-    def _sample_level(self, level: int, offsets: Tensor, slopes: bool) -> Tensor:
-        across, down = BLURS[list(divmod(level, len(BLURS)))].tolist()
-        planes = self._filter(across, down, slopes).expand(len(offsets), -1, -1, -1)
-        centre = np.array(self.anchor) - np.array(self.size) / 2
-        return _read(planes, centre, offsets, "border" if self.opaque else "zeros")
+    def _sheet(self, blurs: set[tuple[int, int]], slopes: bool) -> tuple[Tensor, list[tuple[int, int]]]:
+        """Filtered textures, one below the other on tiles of one size, and the blur of each."""
+        if slopes not in self._sheets or not blurs.issubset(self._sheets[slopes][1]):
+            old, slots = self._sheets.get(slopes, (None, []))
+            added = sorted(blurs.difference(slots))
+            tiles = [
+                self._padded(self._filter(across, down, slopes), (1, TILE_MARGIN - across, 1, TILE_MARGIN - down))
+                for across, down in added
+            ]
+            self._sheets[slopes] = torch.cat(tiles if old is None else [old, *tiles], 1), slots + added
+        return self._sheets[slopes]
 
     def _filter(self, across: int, down: int, slopes: bool) -> Tensor:
         """The texture under a box filter, grown evenly so that its centre stays where it is."""
         key = across, down, slopes
         if key not in self._filtered:
-            mode = "replicate" if self.opaque else "constant"
             if slopes:
-                wide = functional.pad(self._filter(across, down, False), (1, 1, 1, 1), mode)
+                wide = self._padded(self._filter(across, down, False), (1, 1, 1, 1))
                 along, downward = wide[:, 1:-1, 2:] - wide[:, 1:-1, :-2], wide[:, 2:, 1:-1] - wide[:, :-2, 1:-1]
                 self._filtered[key] = torch.cat([wide[:, 1:-1, 1:-1], along / 2, downward / 2])
             elif across == down == 1:
                 self._filtered[key] = self.texture
             else:
-                wide = functional.pad(self.texture, (across - 1, across - 1, down - 1, down - 1), mode)
-                rows = sum(wide[:, i : wide.shape[1] - down + 1 + i] for i in range(down)) / wide.new_tensor(
-                    across * down
-                )
-                self._filtered[key] = sum(rows[..., i : rows.shape[2] - across + 1 + i] for i in range(across))
+                wide = self._padded(self.texture, (across - 1, across - 1, down - 1, down - 1))
+                self._filtered[key] = _running_mean(_running_mean(wide, down, 1), across, 2)
         return self._filtered[key]
+
+    def _padded(self, planes: Tensor, margins: tuple[int, int, int, int]) -> Tensor:
+        return functional.pad(planes, margins, "replicate" if self.opaque else "constant")
 
     def probes(self, step: int, count: int) -> tuple[Tensor, Tensor]:
         """(2, p) offsets from the anchor, on and around the artwork and mostly at its edges; (p,) the area of each."""

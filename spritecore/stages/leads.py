@@ -1,6 +1,6 @@
 """Step 7, first half: where on the frames something is still unexplained, as boxes worth trying."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import cv2
@@ -9,8 +9,20 @@ import torch
 
 from spritecore.stages.cutout import Hint
 from spritecore.stages.device import batches
-from spritecore.stages.footage import spread_out
-from spritecore.stages.masks import dilate, erode, extent, largest_channel, length, pieces, rim, slope, totals, touching
+from spritecore.stages.footage import Footage, spread_out
+from spritecore.stages.masks import (
+    commonest,
+    dilate,
+    erode,
+    extent,
+    largest_channel,
+    length,
+    pieces,
+    rim,
+    slope,
+    totals,
+    touching,
+)
 from spritecore.stages.stack import Stack, squared
 
 SAMPLED_FRAMES = 26
@@ -26,6 +38,8 @@ class Lead:
     mask: np.ndarray
     """(height, width) the unexplained pixels."""
     rests: bool
+    region: np.ndarray
+    """Those, and all the others that are close to them."""
 
     @property
     def hint(self) -> Hint:
@@ -71,9 +85,12 @@ class Leads:
         self.stack, self.errors = stack, loose(stack, self.frames)
 
     @property
-    def share(self) -> float:
-        """How much of a typical frame is unexplained."""
-        return float(np.median([dilate(errors > 0, 2).mean() for errors in self.errors]))
+    def restless(self) -> float:
+        """How much of the frame, most of the time, is both unexplained and changing."""
+        shares = [
+            dilate((errors > 0) & ~steady, 2).mean() for errors, steady in zip(self.errors, self.steady, strict=True)
+        ]
+        return float(np.median(np.repeat(shares, self.stack.footage.durations[self.frames])))
 
     def best(self) -> Lead | None:
         footage = self.stack.footage
@@ -99,8 +116,8 @@ class Leads:
             return None
         row, mask = found
         frame = int(self.frames[row])
-        mask = _one_thing(self.errors[row] > 0, mask & ~self.tried[row], footage.image(frame), self.errors[row])
-        return Lead(frame, mask & ~self.tried[row], bool(self.steady[row][mask & ~erode(mask, 1)].mean() > 0.7))
+        one = _one_thing(self.errors[row] > 0, mask, footage.image(frame), self.errors[row]) & ~self.tried[row]
+        return Lead(frame, one, bool(self.steady[row][one & ~erode(one, 1)].mean() > 0.7), mask)
 
     def retire(self, lead: Lead) -> None:
         """Rule a lead out on its own frame, and on every other that shows the same there."""
@@ -131,7 +148,7 @@ def _one_thing(mask: np.ndarray, seeds: np.ndarray, image: np.ndarray, errors: n
     colours = sums / (totals(labels[mask], count, boldness)[:, None] + 1e-12)
     member = np.arange(count) == totals(labels[seeds], count, np.sqrt(errors[seeds])).argmax()
     colour, tall = colours[member][0], height[member][0]
-    alike = (length(colours - colour) < 0.2) & (height < 2.5 * tall)
+    alike = (length(colours - colour) < 0.2) & (height < 3 * tall)
     alike[0] = False
     while True:
         x0, y0, x1, y1 = (
@@ -142,10 +159,42 @@ def _one_thing(mask: np.ndarray, seeds: np.ndarray, image: np.ndarray, errors: n
         )
         across, down = np.maximum(left - x1, x0 - left - width), np.maximum(top - y1, y0 - top - height)
         on_line = (
-            alike & (down < -0.4 * np.minimum(height, y1 - y0)) & (across < 0.7 * min(tall, 0.15 * max(mask.shape)) + 2)
+            alike
+            & (down < -0.4 * np.minimum(height, y1 - y0))
+            & (across < 0.8 * min(y1 - y0, 0.15 * max(mask.shape)) + 2)
         )
+        level = (np.abs(top - y0) + np.abs(top + height - y1) < 0.3 * (y1 - y0)) & (width < 1.5 * height)
+        on_line |= level & (across < 0.25 * (y1 - y0) + 1) & (np.arange(count) > 0)
         crumbs = (areas < 0.05 * areas[member].sum()) & (np.maximum(across, down) < 2) & (alike | (across < -width))
         grown = member | on_line | crumbs & (np.arange(count) > 0)
         if (grown == member).all():
             return member[labels]
         member = grown
+
+
+def parts_of(lead: Lead, footage: Footage) -> list[Lead]:
+    """Ways to take one thing out of several that touch: its thickest part, or its commonest colour."""
+    mask = lead.mask
+    radius = max(int(0.5 * cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_C, 3).max()), 2)
+    labels, count = pieces(erode(mask, radius))
+    thick = dilate((labels > 0) & (labels == totals(labels, count, labels > 0).argmax()), radius + 1)
+    return [
+        replace(lead, mask=mask & part) for part in (thick, _plain(lead, footage)) if 0.15 < part[mask].mean() < 0.85
+    ]
+
+
+def single_ink(lead: Lead, footage: Footage) -> Lead:
+    """Of lines of text that touch, the one in the commonest colour."""
+    part = lead.mask & _plain(lead, footage)
+    rest = erode(lead.mask & ~dilate(part, 1), 1)
+    heights = [np.ptp(np.flatnonzero(mask.any(1))) if mask.any() else 0 for mask in (part, lead.mask)]
+    thin = erode(lead.mask, 3).sum() < 0.02 * lead.mask.sum()
+    return (
+        replace(lead, mask=part) if thin and rest.any() and 0.3 * heights[1] < heights[0] < 0.75 * heights[1] else lead
+    )
+
+
+def _plain(lead: Lead, footage: Footage) -> np.ndarray:
+    image = footage.image(lead.frame)
+    plain = lead.mask & (length(image - commonest(image[lead.mask])) < 0.1 + 2 * footage.noise)
+    return dilate(_one_thing(plain, plain, image, plain.astype(np.float32)), 1) if plain.any() else plain

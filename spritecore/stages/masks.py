@@ -46,6 +46,12 @@ def length(colours: np.ndarray) -> np.ndarray:
     return np.sqrt(dot(colours, colours))
 
 
+def commonest(colours: np.ndarray) -> np.ndarray:
+    """The (3,) colour that most of (n, 3) are close to."""
+    cells = (colours.clip(0, 1) * 15.99).astype(int) @ (256, 16, 1)
+    return np.median(colours[cells == np.bincount(cells).argmax()], 0)
+
+
 def likeness(colours: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """(n,) the distance from each colour to the nearest of some samples."""
     samples = samples[:: len(samples) // 200 + 1]

@@ -10,6 +10,7 @@ from spritecore.stages.layer import Layer
 from spritecore.stages.masks import (
     area,
     close,
+    commonest,
     dilate,
     erode,
     extent,
@@ -87,8 +88,10 @@ def _remnant(plate: np.ndarray, image: np.ndarray, hint: Hint, others: np.ndarra
     strange = likeness(plate[search], image[ring(hint, size, others)])
     suspect = np.zeros_like(box)
     suspect[search] = (strange > 0.1) & (likeness(plate[search], image[moved]) < 0.3 * strange)
-    suspect = touching(close(suspect, 1), erode(suspect, 1) & box & ~others)
-    if (suspect & box).sum() < 0.12 * box.sum():
+    stark = np.zeros_like(box)
+    stark[search] = strange > 0.25
+    suspect = touching(close(suspect, 1), (erode(suspect, 1) | suspect & stark) & box & ~others)
+    if (suspect & box).sum() < 0.12 * box.sum() and (suspect & stark & box).sum() < 0.02 * box.sum():
         return np.zeros_like(box)
     return dilate(hull(suspect) if hull(suspect).sum() < 2 * suspect.sum() else suspect, 2)
 
@@ -122,7 +125,7 @@ def without_nested(texture: np.ndarray, hint: Hint, rivals: Sequence[Hint], stac
     for _ in range(3):
         rest = colours[own & ~familiar]
         if len(rest) > 0.05 * own.sum():
-            familiar |= length(colours - _commonest(rest)) < 0.04 + 2 * stack.footage.noise
+            familiar |= length(colours - commonest(rest)) < 0.04 + 2 * stack.footage.noise
     if (familiar & own).sum() < PLAIN * own.sum():
         return texture
     foreign = np.zeros_like(body)
@@ -135,8 +138,3 @@ def without_nested(texture: np.ndarray, hint: Hint, rivals: Sequence[Hint], stac
     alpha = ((spread(texture[..., 3:], ~hidden) - 0.5) * 6 + 0.5).clip(0, 1)
     beneath = np.dstack([spread(colours, body & familiar & ~hidden) * alpha, alpha])
     return np.where(hidden[..., None], beneath, texture)
-
-
-def _commonest(colours: np.ndarray) -> np.ndarray:
-    cells = (colours * 15.99).astype(int) @ (256, 16, 1)
-    return np.median(colours[cells == np.bincount(cells).argmax()], 0)

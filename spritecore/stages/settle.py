@@ -20,8 +20,11 @@ def repaint(stack: Stack, views: int, outlier: float = 0.2) -> Stack:
     return stack
 
 
-def retrack(stack: Stack, search: bool) -> Stack:
-    """Refine every pose. With `search`, also look for sprites on the frames where something is unexplained."""
+def retrack(stack: Stack, search: bool, lost_only: bool = False) -> Stack:
+    """Refine every pose. With `search`, also look for sprites on the frames where something is unexplained.
+
+    With `lost_only`, it is not looked for again on frames where it has been found.
+    """
     if stack.layers[0].moves:
         stack = polish(stack, 0, Precision(probes=2000, iterations=3))
     for index in stack.sprites:
@@ -33,6 +36,7 @@ def retrack(stack: Stack, search: bool) -> Stack:
         )
         for index in stack.sprites:
             unexplained = areas > 4 + 0.02 * stack.layers[index].art.mass
+            unexplained &= ~(stack.layers[index].present & lost_only)
             stack = make_flexible(follow(stack, index, unexplained, anywhere=True), index)
     for index in stack.sprites:
         stack = hold_while_hidden(stack, index)

@@ -13,7 +13,7 @@ from spritecore.stages.views import on_frame
 
 WAVE = 5
 """How many frames beyond the known ones each wave looks."""
-MOST_TRIES = 3
+MOST_TRIES = 2
 FINALISTS = 3
 SEARCH_CELLS = 16_000
 """The most cells a frame has in a search of every shift."""
@@ -53,7 +53,7 @@ class Tracker:
     def settled(self) -> np.ndarray:
         """Frames on which no search would do better."""
         _, hit, misfit, _ = self.verdicts[self.layer.key]
-        good = (self.verdicts[:, HIT] > 0.85 * min(hit, 0.95)) & (self.verdicts[:, MISFIT] < min(misfit, 0.6) + 0.15)
+        good = (self.verdicts[:, HIT] > 0.8 * min(hit, 0.95)) & (self.verdicts[:, MISFIT] < min(misfit, 0.6) + 0.22)
         return self.pinned | (good & self.trusted)
 
     def result(self) -> Layer:
@@ -94,6 +94,14 @@ class Tracker:
         if len(frames):
             rest = np.tile(self.rest, (len(frames), 1))
             self._attempt(frames, self._search(frames, rest, rest), rest, np.full(len(frames), np.inf), 2)
+
+    def drop_islands(self) -> None:
+        """Forget loose matches that no run of frames connects with a close one: they are other sprites' errors."""
+        present = self.poses[:, OPACITY] > 0
+        runs = np.cumsum(~(present | np.roll(present, 1) & np.roll(present, -1)))
+        close = self.pinned | present & (self.verdicts[:, MISFIT] < 0.3) & (self.verdicts[:, HIT] > 0.7)
+        anchored = (np.bincount(runs, close) >= 2) | (np.bincount(runs, self.pinned) > 0)
+        self.poses[~anchored[runs] & ~close, OPACITY] = 0
 
     def place(self, frame: int, box: Rectangle) -> bool:
         """Put the sprite where a box says that it is. Returns whether it matches anything there."""
@@ -208,8 +216,9 @@ def _merit(verdicts: np.ndarray) -> np.ndarray:
 
 
 def _plausible(poses: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
-    """A trace of any sprite lessens any error a little, so a faint match has to leave next to nothing."""
-    return verdicts[:, MISFIT] < 0.45 + 2 * poses[:, OPACITY]
+    """A trace of any sprite lessens any error a little, so a faint or tiny match has to leave next to nothing."""
+    size = np.minimum(3 * np.abs(poses[:, SCALE_X] * poses[:, SCALE_Y]) ** 0.5, 1)
+    return verdicts[:, MISFIT] < 0.45 + 2 * poses[:, OPACITY] * size**3
 
 
 def _without_traces(layer: Layer) -> Layer:
@@ -232,6 +241,7 @@ def follow(stack: Stack, index: int, open_frames: np.ndarray, ceiling: float = 1
         lost = np.flatnonzero(open_frames & ~tracker.trusted & (tracker.tries == 0))
         tracker.rediscover(lost[:: max(len(lost) // 24, 2)])
         tracker.spread(open_frames)
+    tracker.drop_islands()
     return stack.put(index, _without_traces(tracker.result()))
 
 

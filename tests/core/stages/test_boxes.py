@@ -1,0 +1,122 @@
+"""Boxes as users draw them: careless, nested, repeated, or round nothing."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from known_ads import ARROW, CARD, SKY, STAR, Trial, decompose, has_note, scene_of, simple_ad
+
+from spritecore import ArrayClip, Box
+from spritecore.bench import animations, artwork
+from spritecore.bench.prompts import boxes_at, simulate_boxes
+from spritecore.bench.scenes import place, to_clip
+from spritecore.model.limits import DOUBTFUL_CONFIDENCE
+from spritecore.stages.masks import dilate, erode
+
+
+@pytest.mark.parametrize("margin", [-3, 8], ids=["tight", "loose"])
+def test_careless_boxes(margin):
+    truth = simple_ad()
+    boxes = [replace(it, box=tuple(np.add(it.box, [-margin, -margin, margin, margin]))) for it in boxes_at(truth, 15)]
+    Trial(truth, boxes).assert_recovered()
+
+
+def test_a_box_inside_another_is_a_sprite_in_front():
+    panel = place("Panel", artwork.shape("rounded", (84, 56), "ivory"), (64, 48), animations.slide((0, 80), (0, 7)))
+    words = place("Words", artwork.text("New in", 20, "crimson", 1), (64, 48), animations.fade(enter=(8, 13)))
+    trial = Trial(scene_of(panel, words), boxes_at(scene_of(panel, words), 15))
+    trial.assert_recovered(matte=0.15)
+    assert trial.order() == ["Panel", "Words"]
+
+
+@pytest.mark.parametrize("way", [1, -1], ids=["small in front", "large in front"])
+def test_overlapping_sprites_come_in_their_true_order(way):
+    card = place("Card", CARD, (56, 44), animations.slide((-80, 0), enter=(0, 8)))
+    star = place("Star", artwork.shape("star", (30, 30), "white"), (76, 54), animations.slide((0, 60), enter=(4, 12)))
+    trial = Trial(scene_of(*[card, star][::way]))
+    trial.assert_recovered()
+    assert trial.order() == trial.names
+
+
+def test_twelve_sprites():
+    colours = ("gold", "white", "tomato", "lime", "pink", "orange")
+    sprites = []
+    for k in range(12):
+        picture = artwork.shape(artwork.SHAPES[k % 9], (22, 20), colours[k % 6])
+        entrance = (animations.fade, animations.zoom)[k % 2]((k / 2, k / 2 + 6))
+        sprites.append(place(f"Shape {k}", picture, (19 + 30 * (k % 4), 18 + 30 * (k // 4)), entrance))
+    Trial(scene_of(*sprites, backdrop=SKY)).assert_recovered(matte=0.15)
+
+
+def test_boxes_with_one_name_are_one_sprite():
+    hop = {"x": animations.keyed([(7, 0), (8, 70)])}
+    truth = scene_of(place("Arrow", ARROW, (28, 48), hop | animations.shake((0, 20), (0, 15), times=1)))
+    boxes = boxes_at(truth, 2) + boxes_at(truth, 12)
+    trial = Trial(truth, boxes)
+    trial.assert_recovered()
+    assert trial.sprite("Arrow").boxes == tuple(boxes)
+
+
+def test_a_second_box_says_which_of_two_twins_is_meant():
+    late = animations.fade(enter=(9, 12))
+    hop = {
+        "x": animations.keyed([(7, 0), (8, 80)]),
+        "opacity": animations.keyed([(0, 0), (2, 1), (5, 1), (7, 0), (9, 0), (12, 1)]),
+    }
+    truth = scene_of(place("Hopper", STAR, (24, 30), hop), place("Twin", STAR, (30, 66), late))
+    Trial(truth, boxes_at(truth, 4) + boxes_at(truth, 15)).assert_recovered()
+
+
+@pytest.mark.parametrize("backdrop", [SKY, artwork.flat((128, 96), "white")], ids=["gradient", "flat"])
+def test_an_empty_box_is_reported_and_gives_no_sprite(backdrop):
+    truth = scene_of(simple_ad().sprites[1], backdrop=backdrop)
+    trial = Trial(truth, [*simulate_boxes(truth), Box(15, (80, 56, 116, 86), "Nothing")])
+    trial.assert_recovered()
+    assert has_note(trial.found, "nothing in the box of Nothing")
+
+
+def test_background_that_no_frame_shows_is_filled_and_marked():
+    trial = Trial(scene_of(place("Card", CARD, (64, 48), animations.shake((6, 0), (0, 15), times=2)), backdrop=SKY))
+    trial.assert_recovered()
+    hidden = (trial.drawn("Card")[1][:, 3] > 0.99).all(0)
+    invented = trial.found.sprites[0].invented
+    assert invented[erode(hidden, 1)].all()
+    assert not invented[~dilate(hidden, 4)].any()
+
+
+def test_a_part_of_a_sprite_that_no_frame_shows_is_marked():
+    panel = place("Panel", artwork.shape("rectangle", (80, 50), "ivory"), (64, 48), animations.fade(enter=(7, 12)))
+    disc = place("Disc", artwork.shape("ellipse", (24, 24), "crimson"), (64, 48), animations.zoom(enter=(0, 5)))
+    trial = Trial(scene_of(panel, disc))
+    trial.assert_recovered()
+    assert trial.sprite("Panel").invented.sum() == pytest.approx(np.pi * 12**2, rel=0.35)
+
+
+def test_clean_sprites_are_confident_and_invent_nothing():
+    found = Trial(simple_ad()).found
+    assert found.notes == []
+    for sprite in found.sprites:
+        assert sprite.confidence > 0.85
+        assert sprite.doubtful_frames == ()
+        assert sprite.invented is None or sprite.invented.mean() < 0.02
+
+
+def damaged(frames):
+    """The ad, with static in place of the card on these frames."""
+    truth = simple_ad()
+    pictures = to_clip(truth).frames
+    pictures[frames, 16:44, 18:62] = np.random.default_rng(0).integers(0, 256, (len(frames), 28, 44, 3))
+    return ArrayClip(pictures, truth.fps), boxes_at(truth, 15)
+
+
+def test_frames_that_a_sprite_does_not_explain_are_doubtful():
+    sprites = {sprite.name: sprite for sprite in decompose(*damaged([11, 12])).sprites}
+    assert sprites["Card"].doubtful_frames == (11, 12)
+    assert sprites["Arrow"].doubtful_frames == ()
+    assert sprites["Card"].confidence < sprites["Arrow"].confidence
+
+
+def test_a_sprite_that_mostly_fits_badly_has_low_confidence_or_is_marked_flexible():
+    sprites = {sprite.name: sprite for sprite in decompose(*damaged([*range(7, 15)])).sprites}
+    assert sprites["Card"].confidence < DOUBTFUL_CONFIDENCE or sprites["Card"].texture_index is not None
+    assert sprites["Arrow"].confidence > DOUBTFUL_CONFIDENCE

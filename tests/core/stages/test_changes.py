@@ -1,0 +1,73 @@
+"""What one order of unchanging sprites cannot show: shots, changing looks, and swaps of depth."""
+
+import numpy as np
+import pytest
+from known_ads import (
+    Trial,
+    changing_ad,
+    foreground,
+    has_note,
+    scene_of,
+    swapping_ad,
+    two_shots,
+    wiping_ad,
+)
+
+from spritecore.bench import animations, artwork
+from spritecore.bench.prompts import boxes_at
+from spritecore.bench.scenes import place
+
+
+@pytest.mark.parametrize(("dissolve", "boxed"), [(0, True), (4, True), (4, False)], ids=["cut", "dissolve", "no boxes"])
+def test_each_shot_has_its_own_background_and_sprites(dissolve, boxed):
+    truth = two_shots(dissolve)
+    trial = Trial(truth, boxes_at(truth, 10) + boxes_at(truth, truth.frame_count - 1) if boxed else [])
+    trial.assert_recovered()
+    assert trial.found.shot_starts == (0, 12)
+    assert [(it.shot, it.is_background) for it in trial.found.sprites] == [(0, True), (0, False), (1, True), (1, False)]
+    frames = np.arange(truth.frame_count)
+    assert trial.found.sprites[2].motion.opacity(frames) == pytest.approx(
+        truth.sprites[2].motion.opacity(frames), abs=0.05
+    )
+    assert not trial.sprite("Card").motion.opacity(frames[12 + dissolve :]).any()
+    assert not trial.sprite("Arrow").motion.opacity(frames[:12]).any()
+
+
+def test_a_large_sprite_is_no_new_shot():
+    panel = artwork.shape("rounded", (112, 80), "ivory")
+    trial = Trial(scene_of(place("Panel", panel, (64, 48), animations.fade(enter=(6, 8)))))
+    trial.assert_recovered()
+    assert trial.found.shot_starts == (0,)
+
+
+def recolouring_ad():
+    colours = artwork.gradient((20, 1), "red", "gold", "white", degrees=0)[0].tolist()
+    return changing_ad([artwork.shape("pill", (60, 24), tuple(colour)) for colour in colours])
+
+
+@pytest.mark.parametrize("boxed", [True, False], ids=["boxed", "discovered"])
+@pytest.mark.parametrize("ad", [wiping_ad, recolouring_ad])
+def test_only_the_sprite_whose_look_changes_is_flexible(ad, boxed):
+    truth = ad()
+    trial = Trial(truth, boxes_at(truth, 19) if boxed else [])
+    assert len(foreground(trial.found)) == 2
+    assert len(trial.sprite("Changing").textures) > 3
+    assert trial.sprite("Card").texture_index is None
+    assert has_note(trial.found, f"sequence of pictures: {trial.sprite('Changing').name}.")
+    assert trial.matte("Changing") < 0.25
+    assert trial.frame_errors().max() < 0.006
+
+
+def test_a_plain_fade_is_not_flexible():
+    words = artwork.text("Book now", 22, "white", 1)
+    truth = changing_ad([artwork.painted(np.full(words.shape[:2], min(22 * k, 255)), words) for k in range(20)])
+    trial = Trial(truth, boxes_at(truth, 19))
+    trial.assert_recovered(matte=0.15)
+
+
+def test_sprites_that_swap_depth_render_right():
+    truth = swapping_ad()
+    trial = Trial(truth, boxes_at(truth, 11))
+    assert trial.order() == ["Card", "Disc", "Card again"]
+    assert trial.matte("Disc") < 0.1
+    assert trial.frame_errors().max() < 0.004
