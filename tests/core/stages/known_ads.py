@@ -23,9 +23,12 @@ CARD = artwork.badge("rounded", (44, 28), artwork.gradient((44, 28), "gold", "or
 ARROW = artwork.shape("arrow", (36, 28), artwork.gradient((36, 28), "white", "hotpink"))
 STAR = artwork.shape("star", (30, 30), "gold")
 
-GOOD_MATTE = 0.1
-FAINT_GHOST = 0.02
+GOOD_MATTE = 0.07
+TRUE_COLOUR = 0.04
+FAINT_GHOST = 0.015
 CLOSE_FRAME = 0.004
+THROUGH_H264 = {"matte": 0.12, "colour": 0.12, "ghost": 0.025, "frame": 0.015}
+"""The bounds for a clip whose colour was halved in size, which at this size is much."""
 
 needs_model = pytest.mark.skipif(not is_available(DEFAULT_SEGMENTER), reason="run `spritecore fetch-model`")
 
@@ -65,7 +68,7 @@ def still_ad():
 
 
 def swapping_ad():
-    """A card passes behind a disc, and comes back in front of it. The third sprite is the card's second pass."""
+    """A card passes behind a disc, and comes back in front of it."""
     there_and_back = {"x": animations.keyed([(0, -42), (11, 42), (23, -42)], animations.LINEAR)}
     behind = place("Card", CARD, (64, 48), there_and_back | animations.fade(leave=(11, 12)))
     ahead = place("Card again", CARD, (64, 48), there_and_back | animations.fade(enter=(11, 12)))
@@ -84,10 +87,10 @@ def two_shots(dissolve):
     return scene_of(replace(card, motion=gone), replace(backdrop, is_background=True), arrow, frames=start + 12)
 
 
-def changing_ad(looks):
+def changing_ad(looks, backdrop=PHOTO):
     """The card of the simple ad, and a sprite that has one of these looks on each frame."""
     sprite = replace(place("Changing", looks[-1], (64, 72)), textures=looks, texture_index=np.arange(len(looks)))
-    return scene_of(simple_ad().sprites[1], sprite, frames=len(looks))
+    return scene_of(simple_ad().sprites[1], sprite, backdrop=backdrop, frames=len(looks))
 
 
 def wiping_ad():
@@ -95,6 +98,18 @@ def wiping_ad():
     shares = np.interp(np.arange(20), (2, 13), (0, 1))
     across = np.broadcast_to(np.linspace(0, 1, words.shape[1], endpoint=False), words.shape[:2])
     return changing_ad([artwork.painted(255 * (across < share), words) for share in shares])
+
+
+def recolouring_ad(absent=2, backdrop=PHOTO):
+    """A pill that goes from red to white, after some frames without it."""
+    colours = artwork.gradient((20, 1), "red", "gold", "white", degrees=0)[0]
+    colours[:absent] = 0
+    return changing_ad([artwork.shape("pill", (60, 24), tuple(colour)) for colour in colours], backdrop)
+
+
+def panning_ad(*sprites):
+    pan = {"x": animations.keyed([(0, 15), (15, -15)], animations.LINEAR)}
+    return with_camera(scene_of(*sprites), artwork.photo((170, 96), 3), pan)
 
 
 def with_camera(scene, picture, animation):
@@ -158,21 +173,27 @@ class Trial:
         got, want = self.drawn(name)
         return float(np.abs(got[:, 3] - want[:, 3]).sum() / want[:, 3].sum())
 
-    def ghost(self, name):
+    def colour_error(self, name):
+        """The same for its premultiplied colour. It tells a sprite from its mirror image."""
+        got, want = self.drawn(name)
+        return float(np.abs(got[:, :3] - want[:, :3]).mean(1).sum() / want[:, 3].sum())
+
+    def ghost(self, name, where=True):
         """The mean error, where the sprite was, of the video with that sprite deleted."""
         error = np.abs(pictures(self.found, [self.sprite(name).name]) - pictures(self.truth, [name]))[..., :3]
-        return float(np.average(error.mean(-1), weights=self.drawn(name)[1][:, 3]))
+        return float(np.average(error.mean(-1), weights=self.drawn(name)[1][:, 3] * where))
 
     def frame_errors(self):
         """(frames,) the mean error of the untouched render."""
         return np.abs(pictures(self.found) - pictures(self.truth))[..., :3].mean((1, 2, 3))
 
-    def assert_recovered(self, matte=GOOD_MATTE, ghost=FAINT_GHOST, frame=CLOSE_FRAME):
+    def assert_recovered(self, matte=GOOD_MATTE, colour=TRUE_COLOUR, ghost=FAINT_GHOST, frame=CLOSE_FRAME):
         """Every sprite and no other, each with one texture, its own shape, and nothing left behind."""
         found = foreground(self.found)
         assert len(found) == len(self.names), f"found {[sprite.name for sprite in found]} for {self.names}"
         for name in self.names:
             assert (error := self.matte(name)) < matte, f"the matte of {name} is off by {error:.3f}"
+            assert (error := self.colour_error(name)) < colour, f"the colour of {name} is off by {error:.3f}"
             assert (error := self.ghost(name)) < ghost, f"{name} leaves a ghost of {error:.3f}"
             assert self.sprite(name).texture_index is None, f"{name} came out flexible"
         assert (error := self.frame_errors().mean()) < frame, f"the frames are off by {error:.4f}"

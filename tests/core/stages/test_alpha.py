@@ -4,7 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from known_ads import CARD, PHOTO, SIZE, SKY, STAR, Trial, as_h264, pictures, scene_of, simple_ad
+from known_ads import (
+    CARD,
+    PHOTO,
+    SIZE,
+    SKY,
+    STAR,
+    THROUGH_H264,
+    Trial,
+    as_h264,
+    pictures,
+    scene_of,
+    simple_ad,
+)
 
 from spritecore.bench import animations, artwork
 from spritecore.bench.prompts import simulate_boxes
@@ -23,7 +35,7 @@ def at_rest(trial, name):
 @pytest.mark.parametrize("entrance", [SLIDE, FADE], ids=["slides", "fades"])
 def test_thin_text(entrance):
     words = artwork.text("Join us today", 14, "white")
-    Trial(scene_of(place("Words", words, (64, 48), entrance))).assert_recovered(matte=0.2)
+    Trial(scene_of(place("Words", words, (64, 48), entrance))).assert_recovered()
 
 
 def test_white_text_over_pale_grey_has_no_holes():
@@ -43,7 +55,7 @@ def test_an_edge_has_no_fringe_of_the_old_backdrop():
 def test_h264_text_has_open_counters_and_no_specks(backdrop, tmp_path):
     truth = scene_of(place("Words", artwork.text("Good", 40, "white", 0.5), (64, 48), SLIDE), backdrop=backdrop)
     trial = Trial(truth, clip=as_h264(truth, tmp_path))
-    trial.assert_recovered(matte=0.2, ghost=0.03, frame=0.015)
+    trial.assert_recovered(**THROUGH_H264)
     got, want = at_rest(trial, "Words")
     assert got[3][erode(holes(want[3] > 0.1), 1)].mean() < 0.05
     assert got[3][~dilate(want[3] > 0.1, 1)].max() < 0.25
@@ -62,7 +74,7 @@ def test_a_soft_shadow_goes_with_its_sprite():
 def test_a_translucent_panel_keeps_its_alpha():
     glass = artwork.shape("rounded", (56, 40), (255, 255, 255, 128))
     trial = Trial(scene_of(place("Glass", glass, (64, 48), SLIDE)))
-    trial.assert_recovered(matte=0.15)
+    trial.assert_recovered()
     got, want = at_rest(trial, "Glass")
     assert got[3][erode(want[3] > 0.4, 1)].mean() == pytest.approx(0.5, abs=0.06)
 

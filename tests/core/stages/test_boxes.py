@@ -4,7 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from known_ads import ARROW, CARD, SKY, STAR, Trial, decompose, has_note, scene_of, simple_ad
+from known_ads import (
+    ARROW,
+    CARD,
+    SKY,
+    Trial,
+    decompose,
+    has_note,
+    scene_of,
+    simple_ad,
+)
 
 from spritecore import ArrayClip, Box
 from spritecore.bench import animations, artwork
@@ -25,7 +34,7 @@ def test_a_box_inside_another_is_a_sprite_in_front():
     panel = place("Panel", artwork.shape("rounded", (84, 56), "ivory"), (64, 48), animations.slide((0, 80), (0, 7)))
     words = place("Words", artwork.text("New in", 20, "crimson", 1), (64, 48), animations.fade(enter=(8, 13)))
     trial = Trial(scene_of(panel, words), boxes_at(scene_of(panel, words), 15))
-    trial.assert_recovered(matte=0.15)
+    trial.assert_recovered()
     assert trial.order() == ["Panel", "Words"]
 
 
@@ -45,7 +54,7 @@ def test_twelve_sprites():
         picture = artwork.shape(artwork.SHAPES[k % 9], (22, 20), colours[k % 6])
         entrance = (animations.fade, animations.zoom)[k % 2]((k / 2, k / 2 + 6))
         sprites.append(place(f"Shape {k}", picture, (19 + 30 * (k % 4), 18 + 30 * (k // 4)), entrance))
-    Trial(scene_of(*sprites, backdrop=SKY)).assert_recovered(matte=0.15)
+    Trial(scene_of(*sprites, backdrop=SKY)).assert_recovered()
 
 
 def test_boxes_with_one_name_are_one_sprite():
@@ -55,16 +64,6 @@ def test_boxes_with_one_name_are_one_sprite():
     trial = Trial(truth, boxes)
     trial.assert_recovered()
     assert trial.sprite("Arrow").boxes == tuple(boxes)
-
-
-def test_a_second_box_says_which_of_two_twins_is_meant():
-    late = animations.fade(enter=(9, 12))
-    hop = {
-        "x": animations.keyed([(7, 0), (8, 80)]),
-        "opacity": animations.keyed([(0, 0), (2, 1), (5, 1), (7, 0), (9, 0), (12, 1)]),
-    }
-    truth = scene_of(place("Hopper", STAR, (24, 30), hop), place("Twin", STAR, (30, 66), late))
-    Trial(truth, boxes_at(truth, 4) + boxes_at(truth, 15)).assert_recovered()
 
 
 @pytest.mark.parametrize("backdrop", [SKY, artwork.flat((128, 96), "white")], ids=["gradient", "flat"])

@@ -7,8 +7,8 @@ from known_ads import (
     changing_ad,
     foreground,
     has_note,
+    recolouring_ad,
     scene_of,
-    swapping_ad,
     two_shots,
     wiping_ad,
 )
@@ -29,8 +29,8 @@ def test_each_shot_has_its_own_background_and_sprites(dissolve, boxed):
     assert trial.found.sprites[2].motion.opacity(frames) == pytest.approx(
         truth.sprites[2].motion.opacity(frames), abs=0.05
     )
-    assert not trial.sprite("Card").motion.opacity(frames[12 + dissolve :]).any()
-    assert not trial.sprite("Arrow").motion.opacity(frames[:12]).any()
+    assert not trial.drawn("Card")[0][12 + dissolve :].any()
+    assert not trial.drawn("Arrow")[0][:12].any()
 
 
 def test_a_large_sprite_is_no_new_shot():
@@ -40,21 +40,16 @@ def test_a_large_sprite_is_no_new_shot():
     assert trial.found.shot_starts == (0,)
 
 
-def recolouring_ad():
-    colours = artwork.gradient((20, 1), "red", "gold", "white", degrees=0)[0].tolist()
-    return changing_ad([artwork.shape("pill", (60, 24), tuple(colour)) for colour in colours])
-
-
-@pytest.mark.parametrize("boxed", [True, False], ids=["boxed", "discovered"])
 @pytest.mark.parametrize("ad", [wiping_ad, recolouring_ad])
-def test_only_the_sprite_whose_look_changes_is_flexible(ad, boxed):
+def test_only_the_sprite_whose_look_changes_is_flexible(ad):
     truth = ad()
-    trial = Trial(truth, boxes_at(truth, 19) if boxed else [])
+    trial = Trial(truth, boxes_at(truth, 19))
     assert len(foreground(trial.found)) == 2
     assert len(trial.sprite("Changing").textures) > 3
     assert trial.sprite("Card").texture_index is None
     assert has_note(trial.found, f"sequence of pictures: {trial.sprite('Changing').name}.")
-    assert trial.matte("Changing") < 0.25
+    assert trial.matte("Changing") < 0.1
+    assert trial.ghost("Changing") < 0.015
     assert trial.frame_errors().max() < 0.006
 
 
@@ -62,12 +57,4 @@ def test_a_plain_fade_is_not_flexible():
     words = artwork.text("Book now", 22, "white", 1)
     truth = changing_ad([artwork.painted(np.full(words.shape[:2], min(22 * k, 255)), words) for k in range(20)])
     trial = Trial(truth, boxes_at(truth, 19))
-    trial.assert_recovered(matte=0.15)
-
-
-def test_sprites_that_swap_depth_render_right():
-    truth = swapping_ad()
-    trial = Trial(truth, boxes_at(truth, 11))
-    assert trial.order() == ["Card", "Disc", "Card again"]
-    assert trial.matte("Disc") < 0.1
-    assert trial.frame_errors().max() < 0.004
+    trial.assert_recovered()

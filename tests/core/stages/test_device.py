@@ -1,12 +1,31 @@
 """The same code runs on any device, and a GPU that fails costs only time."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 import torch
-from known_ads import Trial, decompose, has_note, simple_ad
+from known_ads import (
+    Trial,
+    decompose,
+    foreground,
+    has_note,
+    large_ad,
+    needs_model,
+    panning_ad,
+    pictures,
+    simple_ad,
+    still_ad,
+    two_shots,
+    wiping_ad,
+)
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from spritecore import SpriteError, pipeline
+from spritecore.bench.prompts import boxes_at
 from spritecore.bench.scenes import to_clip
-from spritecore.model.settings import Silent
+from spritecore.model.settings import DEFAULT_SEGMENTER, Silent
 from spritecore.stages import device
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA card")
@@ -73,3 +92,70 @@ def test_asking_for_a_card_that_is_not_there_is_an_error(monkeypatch):
 def test_batches_hold_every_row_once(count, pixels):
     rows = list(range(count))
     assert [row for batch in device.batches(count, pixels, torch.device("cpu")) for row in rows[batch]] == rows
+
+
+def without_background(scene):
+    return replace(scene, sprites=scene.sprites[1:])
+
+
+EVERY_STAGE = {
+    "large": (large_ad, 11),
+    "a dissolve, no boxes": (lambda: two_shots(4), None),
+    "a wipe": (wiping_ad, 19),
+    "a pan": (lambda: panning_ad(*simple_ad().sprites[1:]), 15),
+    "still": (still_ad, 15),
+    "alpha": (lambda: without_background(simple_ad()), 15),
+}
+"""Scenes that between them reach every stage, and the frame on which each is boxed."""
+
+
+def job(case):
+    make, frame = EVERY_STAGE[case]
+    truth = make()
+    return truth, to_clip(truth), [] if frame is None else boxes_at(truth, frame)
+
+
+class AsStrictAsAGpu(TorchFunctionMode):
+    """Refuses what a CPU allows and a GPU does not. A tensor on "meta" would be on the CPU in a GPU job."""
+
+    fetched = None
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        if func in (Tensor.numpy, Tensor.__array__):
+            assert args[0] is self.fetched, "numpy was given a tensor that is still on the device"
+        result = func(*args, **kwargs or {})
+        if func is Tensor.cpu:
+            result = self.fetched = result.clone()
+        elif isinstance(result, Tensor):
+            assert not result.is_meta, f"{func.__name__} made a tensor on the default device"
+            assert result.dtype != torch.float64, "Apple's GPUs have no float64"
+        return result
+
+
+@pytest.mark.parametrize("case", EVERY_STAGE)
+def test_every_tensor_is_on_the_chosen_device(case):
+    truth, clip, boxes = job(case)
+    with torch.device("meta"), AsStrictAsAGpu():
+        found = decompose(clip, boxes)
+        rendered = pictures(found)
+    assert len(foreground(found)) == 2
+    assert np.abs(rendered - pictures(truth)).mean() < 0.004
+
+
+@needs_cuda
+@pytest.mark.parametrize("case", EVERY_STAGE)
+def test_cuda_finds_what_the_cpu_finds(case):
+    truth, clip, boxes = job(case)
+    on_cpu, on_cuda = (Trial(truth, boxes, clip, device=name) for name in ("cpu", "cuda"))
+    assert on_cuda.found.notes == on_cpu.found.notes
+    assert len(on_cuda.found.sprites) == len(on_cpu.found.sprites)
+    for name in on_cpu.names:
+        assert on_cuda.matte(name) < 1.1 * on_cpu.matte(name) + 0.02
+
+
+@needs_cuda
+@needs_model
+def test_the_model_runs_on_cuda():
+    trial = Trial(still_ad(), device="cuda", segmenter=DEFAULT_SEGMENTER)
+    assert trial.found.notes == []
+    assert trial.matte("Still") < 0.15

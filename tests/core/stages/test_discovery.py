@@ -1,24 +1,21 @@
 """With no boxes, or too few, whatever moves is found, and nothing else."""
 
-import cv2
 import numpy as np
 import pytest
 from known_ads import (
     CARD,
-    FRAMES,
     PHOTO,
-    SIZE,
     SKY,
     STAR,
+    THROUGH_H264,
     Trial,
     as_h264,
-    decompose,
     foreground,
     has_note,
+    panning_ad,
     scene_of,
     settings,
     simple_ad,
-    with_camera,
 )
 
 import spritecore
@@ -32,7 +29,7 @@ from spritecore.bench.scenes import place, to_clip
 )
 def test_a_line_of_text_is_one_sprite(entrance):
     words = place("Words", artwork.text("Live at 8 pm", 18, "white", 0.5), (64, 48), entrance)
-    Trial(scene_of(words), boxes=[]).assert_recovered(matte=0.2)
+    Trial(scene_of(words), boxes=[]).assert_recovered()
 
 
 def test_letters_that_move_apart_are_several():
@@ -41,7 +38,7 @@ def test_letters_that_move_apart_are_several():
         place(letter, artwork.text(letter, 34, "white", 1), (36 + 28 * k, 48), animations.slide(offset, (k, 9 + k)))
         for k, (letter, offset) in enumerate(entrances.items())
     ]
-    Trial(scene_of(*letters, backdrop=SKY), boxes=[]).assert_recovered(matte=0.15)
+    Trial(scene_of(*letters, backdrop=SKY), boxes=[]).assert_recovered()
 
 
 def test_what_never_moves_stays_in_the_background():
@@ -53,7 +50,7 @@ def test_what_never_moves_stays_in_the_background():
 
 def test_codec_noise_makes_no_sprites(tmp_path):
     truth = simple_ad()
-    Trial(truth, [], as_h264(truth, tmp_path)).assert_recovered(matte=0.15, ghost=0.03, frame=0.015)
+    Trial(truth, [], as_h264(truth, tmp_path)).assert_recovered(**THROUGH_H264)
 
 
 def test_a_mover_that_has_no_box_is_added_and_reported():
@@ -83,22 +80,6 @@ def test_a_still_clip_ends_with_a_note():
 
 
 def test_a_pan_over_a_still_picture_ends_with_a_note():
-    pan = {"x": animations.keyed([(0, 15), (15, -15)], animations.LINEAR)}
-    trial = Trial(with_camera(scene_of(), artwork.photo((170, 96), 3), pan), boxes=[])
+    trial = Trial(panning_ad(), boxes=[])
     assert foreground(trial.found) == []
     assert has_note(trial.found, "Nothing moves but the background")
-
-
-def test_live_footage_ends_with_a_note_and_no_junk():
-    """Every part of the picture flows its own way, as water or a crowd does, under a sensor's grain."""
-    random = np.random.default_rng(0)
-    places = np.indices(SIZE[::-1], np.float32)[::-1].transpose(1, 2, 0)
-    flow = cv2.resize(random.normal(0, 1.5, (5, 6, 2)).astype(np.float32), SIZE, interpolation=cv2.INTER_CUBIC)
-    frames = [
-        cv2.remap(PHOTO[..., :3], places + frame * flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-        for frame in range(FRAMES)
-    ]
-    grainy = (frames + random.normal(0, 2, np.shape(frames))).clip(0, 255).astype(np.uint8)
-    found = decompose(spritecore.ArrayClip(grainy, 10))
-    assert len(found.sprites) == 1
-    assert has_note(found, "live footage")

@@ -1,7 +1,17 @@
 """Sprites that never move, which only colour or the segmentation model can lift off the background."""
 
 import pytest
-from known_ads import CARD, SKY, Trial, decompose, has_note, needs_model, scene_of, simple_ad, still_ad
+from known_ads import (
+    CARD,
+    SKY,
+    Trial,
+    decompose,
+    has_note,
+    needs_model,
+    scene_of,
+    simple_ad,
+    still_ad,
+)
 
 from spritecore import SpriteError
 from spritecore.bench import artwork
@@ -14,7 +24,9 @@ from spritecore.stages import segmenter
 @needs_model
 def test_the_model_lifts_a_still_picture_off_a_photograph():
     trial = Trial(still_ad(), segmenter=DEFAULT_SEGMENTER)
-    trial.assert_recovered(matte=0.15, ghost=0.1)
+    assert len(trial.found.sprites) == 3
+    assert trial.matte("Still") < 0.15
+    assert trial.found.sprites[0].invented[56:76, 78:102].all()
     assert trial.found.notes == []
 
 
@@ -28,7 +40,7 @@ def test_without_the_model_the_job_runs_and_says_so(monkeypatch):
 
 @pytest.mark.parametrize("picture", [CARD, artwork.text("Hello!", 24, "white", 0.5)], ids=["card", "text"])
 def test_colour_alone_lifts_artwork_off_a_smooth_backdrop(picture):
-    Trial(scene_of(simple_ad().sprites[1], place("Still", picture, (84, 68)), backdrop=SKY)).assert_recovered(0.15)
+    Trial(scene_of(simple_ad().sprites[1], place("Still", picture, (84, 68)), backdrop=SKY)).assert_recovered()
 
 
 def test_a_named_model_that_is_missing_is_an_error(tmp_path):
