@@ -108,6 +108,7 @@ class SPRITES_OT_draw_boxes(OnStrip, Action, bpy.types.Operator):
             tool.is_on = False
             return {"FINISHED"}
         with self.reporting():
+            session.check_idle()
             strip = subject.need_strip(context)
             source.prepare(strip)
             if not _previews(context):

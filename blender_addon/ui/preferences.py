@@ -75,9 +75,10 @@ def core_problem(context: Context) -> str | None:
 def set_up_button(layout: bpy.types.UILayout, context: Context) -> None:
     if not bpy.app.online_access:
         layout.prop(context.preferences.system, "use_online_access", text="Allow Online Access")
-    row = layout.row()
-    row.enabled = bpy.app.online_access and not session.runner
-    button(row, "set_up_core", icon="IMPORT")
+    if not session.runner:
+        row = layout.row()
+        row.enabled = bpy.app.online_access
+        button(row, "set_up_core", icon="IMPORT")
 
 
 def machine_options(context: Context) -> list[str]:

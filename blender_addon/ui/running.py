@@ -23,6 +23,10 @@ class Session:
     outcome: Outcome | None = None
     error: str = ""
 
+    def check_idle(self) -> None:
+        if self.runner:
+            raise UserError(f"{self.label} is still running. Wait for it, or cancel it.")
+
     def tell(self, label: str = "", outcome: Outcome | None = None) -> None:
         """Replace the last message; with no arguments, clear it."""
         self.label, self.outcome, self.error = self.label if self.runner else label, outcome, ""
@@ -59,8 +63,7 @@ class Job(Action):
 
     def execute(self, context: Context) -> set[str]:
         with self.reporting():
-            if session.runner:
-                raise UserError(f"{session.label} is still running. Wait for it, or cancel it.")
+            session.check_idle()
             session.tell(self.bl_label)
             variables = environment.child_environment(bpy.app.online_access)
             self.runner = runner = Runner(self.task(context), self.program(context), variables)
@@ -112,7 +115,8 @@ class Job(Action):
         super().failed(message)
 
     def _conclude(self, runner: Runner) -> set[str]:
-        session.outcome = outcome = runner.status.outcome or Outcome(f"{self.bl_label} was cancelled.")
+        outcome = runner.status.outcome or Outcome(f"{self.bl_label} was cancelled.")
+        session.tell(self.bl_label, outcome)
         for warning in outcome.warnings if not self.is_invoked else ():
             self.report({"WARNING"}, warning)
         self.report({"INFO"}, outcome.summary)

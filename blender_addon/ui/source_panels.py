@@ -42,13 +42,14 @@ class SPRITES_PT_decompose(InSequencer, bpy.types.Panel):
         elif problem := source.playback_problem(strip):
             paragraph(layout, context, problem, "ERROR")
         else:
+            # Nothing is greyed out during a job: Blender leaves a button so for as long as the mouse stays on it.
             column = layout.column()
-            column.enabled = not session.runner
             _draw_boxes(column, context, strip)
             column.row().prop(state(strip), "quality", expand=True)
-            row = column.row()
-            row.scale_y = 1.5
-            button(row, "decompose", icon="RENDERLAYERS")
+            if not session.runner:
+                row = column.row()
+                row.scale_y = 1.5
+                button(row, "decompose", icon="RENDERLAYERS")
         job_status(layout, context)
 
 

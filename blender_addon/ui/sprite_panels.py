@@ -11,7 +11,6 @@ from ..importer.stored import state
 from ..sequencer import source
 from . import subject
 from .base import Context
-from .running import session
 from .widgets import button, job_status, paragraph
 from .workspace import TAB
 
@@ -123,7 +122,6 @@ def _draw_output(layout: bpy.types.UILayout, context: Context, scene: bpy.types.
     size = f"{scene.render.resolution_x} x {scene.render.resolution_y}"
     layout.operator_menu_enum("sprites.reframe", "aspect", text=f"Reframe ({size})", icon="FULLSCREEN_ENTER")
     column = layout.column(align=True)
-    column.enabled = not session.runner
     row = column.row(align=True)
     row.scale_y = 1.3
     button(row, "render", icon="RENDER_ANIMATION")

@@ -16,7 +16,7 @@ import pytest
 from PIL import ImageGrab
 
 SCREEN = 1600, 1000
-PATIENCE = 300
+PATIENCE = 180
 SET_UP = """
     scene = bpy.context.scene
     editor = scene.sequence_editor_create()
@@ -93,7 +93,7 @@ class Window:
         left, top, right, bottom = self.ask("rectangle(region('UI'))")
         places = [(x, y) for x in (left + 60, right - 90, right - 46) for y in range(top + 30, bottom, 19)]
         for place in sorted(places, key=lambda place: f"sprites.{operator}(" not in self.buttons.get(place, "")):
-            self.do("mousemove", *place, turns=1)
+            self.do("mousemove", *place, "mousemove_relative", 1, 0, turns=1)
             self.buttons[place] = self.ask("hovered()")
             if f"sprites.{operator}(" in self.buttons[place]:
                 self.do("click", 1)
