@@ -68,9 +68,11 @@ class Patch:
         drawn = self.art.sample(poses, transform(inverse_of(matrices_of(poses)), self.points), self.precision.step)
         return (drawn[:, :3] * self.through).addcmul_(drawn[:, 3:], self.hidden, value=-1), drawn[:, 3]
 
-    def _after(self, change: Tensor) -> Tensor:
-        missed = squared(self.residual - change).sqrt_().sub_(squared(change).sqrt_(), alpha=RESAMPLED).clamp_(min=0)
-        after = penalty(missed.square_(), self.noise)
+    def _after(self, change: Tensor, leeway: float = 0) -> Tensor:
+        missed = squared(self.residual - change)
+        if leeway:
+            missed = missed.sqrt_().sub_(squared(change).sqrt_(), alpha=leeway).clamp_(min=0).square_()
+        after = penalty(missed, self.noise)
         # Another sprite that seems to be painted over may really be in front, so that counts for little.
         return after - (after - self.before).clamp_(min=0) * (0.8 - 0.8 * self.clear)
 
@@ -78,13 +80,12 @@ class Patch:
         """The poses and their (n, 4) verdicts. With `fade`, each takes the opacity that suits it."""
         change, alpha = self._change(poses)
         opacity = change.new_tensor(poses[:, OPACITY])
-        after = self._after(change * opacity[:, None, None])
         if fade:
             along, energy = (change * self.residual).sum(1) * self.areas, squared(change) * self.areas
             fitted = (along.sum(1) / (energy.sum(1) + 1e-9)).clamp_(0, self.precision.ceiling)
-            faded = self._after(change * fitted[:, None, None])
-            better = ((faded - after) * self.areas).sum(1) < 0
-            opacity, after = torch.where(better, fitted, opacity), torch.where(better[:, None], faded, after)
+            given, faded = (self._after(change * each[:, None, None]) for each in (opacity, fitted))
+            opacity = torch.where(((faded - given) * self.areas).sum(1) < 0, fitted, opacity)
+        after = self._after(change * opacity[:, None, None], RESAMPLED * (self.precision.step > 1))
         expected = penalty(squared(change) * opacity[:, None] ** 2, self.noise)
         gain = self.before - after
         sums = torch.stack([gain, expected, after, self.before, alpha * self.through[:, 0]])

@@ -89,7 +89,7 @@ def belonging(mask: np.ndarray, hint: Hint) -> np.ndarray:
 def unexplained(stack: Stack, hint: Hint, rivals: Sequence[Hint]) -> Cut:
     footage = stack.footage
     image, backdrop = footage.image(hint.frame), stack.backdrop(hint.frame)
-    mask = length(image - backdrop) > 3 * footage.noise + 0.006 + 0.2 * slope(backdrop)
+    mask = length(image - backdrop) > 3 * footage.noise + 0.006 + 0.2 * slope(backdrop) + stack.doubt(hint.frame)
     contested = np.zeros_like(mask)
     for rival in rivals:
         if area(rival.box) and rival is not hint:
@@ -99,11 +99,12 @@ def unexplained(stack: Stack, hint: Hint, rivals: Sequence[Hint]) -> Cut:
     return Cut(hint, backdrop, belonging(mask, hint), contested)
 
 
-def cut_out(footage: Footage, cut: Cut) -> Layer:
+def cut_out(stack: Stack, cut: Cut) -> Layer:
+    footage = stack.footage
     region = within(cut.hint.window(footage.size))
     behind = cut.backdrop[region]
     look = np.where(dilate(cut.mask, 1)[region][..., None], footage.image(cut.hint.frame)[region], behind)
-    sighting = Sighting(look, behind, np.full(look.shape[:2], 2 * footage.noise, np.float32), footage.noise)
+    sighting = Sighting(look, behind, 2 * footage.noise + stack.doubt(cut.hint.frame)[region], footage.noise)
     trust = np.where(cut.contested | ~dilate(filled(cut.hint.box, footage.size), 1), 0.1, 1)[region].astype(np.float32)
     return new_layer(footage, cut.hint, paint(sighting, *guess_matte(sighting)), trust)
 

@@ -117,7 +117,7 @@ def _fit_every_frame(
                 poses[index][batch] = stack.layers[index].poses
         for index, layer in enumerate(stack.layers):
             if layer.looks is not None and layer.changing.any():
-                stack = paint_looks(stack, index, layer.changing, layer.looks.free)
+                stack = paint_looks(stack, index, layer.changing, layer.looks.kind)
                 looks[index] += filter(None, [stack.layers[index].looks])
     return [
         replace(

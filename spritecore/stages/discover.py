@@ -18,7 +18,8 @@ from spritecore.stages.footage import spread_out, to_planes
 from spritecore.stages.layer import OPACITY, Art, Layer, pose_at
 from spritecore.stages.leads import SMALLEST, Lead, Leads, gap, loose, parts_of, single_ink
 from spritecore.stages.masks import dilate, erode, extent, length, likeness, pieces, slope, totals, touching, within
-from spritecore.stages.nested import clear_plate
+from spritecore.stages.nested import clear_plate, painted_over
+from spritecore.stages.plate import imprint
 from spritecore.stages.rebase import rebase
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import repaint_sprite
@@ -30,6 +31,8 @@ PATIENCE = 4
 """The search ends after this many guesses in a row that came to nothing."""
 LIVE_SHARE = 0.2
 """If this much of a typical frame is unexplained and changing, and no sprite can be found in it, the clip is live footage."""
+TRIAL_FRAMES = 16
+"""A long clip that may be live footage is first tried on this many frames."""
 PASSING = 0.15
 SHORTEST = 3
 """Frames on which a thing must be matched to count as a sprite."""
@@ -38,9 +41,16 @@ SHORTEST = 3
 def discover(stack: Stack, report: Callable[[float], None]) -> tuple[Stack, bool]:
     """The stack with every further sprite that is worth having, and whether what is left looks like live footage."""
     leads, failures, attempts = Leads(stack), 0.0, 0.0
-    initial = leads.errors.sum() + 1e-6
+    initial, restless, count = leads.errors.sum() + 1e-6, leads.restless, len(stack.footage)
+    if restless > LIVE_SHARE and count > 2 * TRIAL_FRAMES:
+        middle = np.arange(TRIAL_FRAMES) + (count - TRIAL_FRAMES) // 2
+        excerpt = Stack(stack.footage.pick(middle), tuple(layer.on_frames(middle) for layer in stack.layers))
+        if discover(excerpt, lambda _: None)[1]:
+            return stack, True
     while len(stack.layers) <= MOST_SPRITES and attempts < 6 + 2 * len(stack.layers) and (lead := leads.best()):
         report(max(1 - float(leads.errors.sum() / initial), 0))
+        if attempts >= 3 and leads.restless > max(LIVE_SHARE, restless * 0.85 ** (attempts - 1)):
+            break
         # Dismissing a lead is cheap, so it uses up less patience.
         misfit = _is_misfit(stack, lead)
         attempts += 0.3 if misfit else 1
@@ -48,7 +58,7 @@ def discover(stack: Stack, report: Callable[[float], None]) -> tuple[Stack, bool
         if trial is None:
             failures += 0.4 if misfit else 1
             leads.retire(lead)
-            if failures >= PATIENCE or (failures >= 2 and leads.restless > LIVE_SHARE):
+            if failures >= PATIENCE:
                 break
             continue
         stack, failures = unite(trial, newest_only=True), 0
@@ -103,26 +113,46 @@ def _explain(stack: Stack, lead: Lead) -> Stack | None:
     trial = _followed(stack, lead) if lead.mask.any() else stack
     if len(trial.layers) == index:
         return None
-    if _pops(trial, index):
+    if _is_poor(trial, index):
         # Things that touch can be matched as one only while they rest, so a part may be followed further.
         parts = [_followed(stack, part) for part in parts_of(lead, stack.footage)]
         trial = max(
             [trial, *parts],
-            key=lambda each: (each is not stack) * (each.layers[-1].present.sum() + 2 * (each is trial)),
+            key=lambda each: 0 if each is stack else _matched(each, index).sum() + 2 * (each is trial),
         )
     trial = repaint_sprite(trial, index, 6)
     layer = trial.layers[index]
-    frames = np.flatnonzero(layer.present & ~layer.changing)
-    hits = judge(trial, index, frames, layer.poses[frames], Precision(step=2, probes=300))[1][:, HIT]
-    matched = stack.footage.durations[frames[hits > 0.6]].sum()
+    if _is_backdrop(trial, index):
+        picture, doubt = stack.footage.image(lead.frame), np.zeros(lead.mask.shape, np.float32)
+        return stack.put(0, painted_over(stack.layers[0], lead.frame, dilate(lead.mask, 2), picture, doubt))
+    matched = stack.footage.durations[_matched(trial, index)].sum()
     # Something that is only ever seen in passing may be a known sprite out of place, so it has to last longer.
-    least = SHORTEST if lead.rests else max(SHORTEST, PASSING * min(stack.footage.durations.sum(), 100))
+    total = stack.footage.durations.sum()
+    least = max(min(SHORTEST, total - 1), 0 if lead.rests else PASSING * min(total, 100))
     return _without_composites(trial) if layer.art.mass >= 4 and matched >= least else None
 
 
-def _pops(stack: Stack, index: int) -> bool:
-    """Whether a track ends abruptly, with much unexplained where the sprite has just been."""
+def _is_backdrop(stack: Stack, index: int) -> bool:
+    """Whether a find is the true background, hiding something that got into the plate."""
+    layer, durations = stack.layers[index], stack.footage.durations
+    resting = np.abs(layer.poses - layer.poses[layer.key]).max(1) < 0.2
+    return bool(durations[resting].sum() > 0.8 * durations.sum() and imprint(stack.layers[0], layer))
+
+
+def _matched(stack: Stack, index: int) -> np.ndarray:
+    """(frames,) where a sprite explains nearly all that it should, of what the layers behind it leave."""
     layer = stack.layers[index]
+    frames, matched = np.flatnonzero(layer.present), np.zeros(len(layer.poses), bool)
+    behind = replace(stack, layers=stack.layers[: index + 1])
+    matched[frames] = judge(behind, index, frames, layer.poses[frames], Precision(step=2, probes=300))[1][:, HIT] > 0.75
+    return matched | layer.changing
+
+
+def _is_poor(stack: Stack, index: int) -> bool:
+    """Whether a track is often loose, or ends abruptly with much unexplained where the sprite has just been."""
+    layer = stack.layers[index]
+    if _matched(stack, index).sum() < 0.75 * layer.present.sum():
+        return True
     changes = np.flatnonzero(np.diff(layer.present))
     there, gone = changes + layer.present[changes + 1], changes + layer.present[changes]
     if not len(changes):
@@ -141,7 +171,7 @@ def _without_composites(stack: Stack) -> Stack:
         margin = 0.1 * max(stack.footage.size)
         if old.hint is not None or old.looks or not new.meets(nearest, old.reach[old.key, None], margin)[0]:
             continue
-        if new.art.mass < 0.08 * old.art.mass or not _pops(stack, index):
+        if new.art.mass < 0.08 * old.art.mass or not _is_poor(stack, index):
             continue
         rest, key = stack.without(index), np.array([old.key])
         last = len(rest.layers) - 1
@@ -188,7 +218,7 @@ def _followed(stack: Stack, lead: Lead) -> Stack:
     for _ in range(3):
         hint = Hint(lead.frame, extent(mask))
         whole = touching(faint & dilate(mask, gap(footage.size)) & ~dilate(bold & ~mask, 1) | mask, mask)
-        trial = add(stack, cut_out(footage, Cut(hint, backdrop, whole, np.zeros_like(mask))), hint)
+        trial = add(stack, cut_out(stack, Cut(hint, backdrop, whole, np.zeros_like(mask))), hint)
         if trial is stack:
             break
         alone = Stack(footage, (stack.layers[0], trial.layers[-1]))
@@ -237,5 +267,5 @@ def keep_leftovers(stack: Stack) -> Stack:
         layer = Layer(
             Art(to_planes(texture, footage.device), (0, 0)), poses, int(leads.frames[areas[:, label].argmax()])
         )
-        stack = paint_looks(stack.put(len(stack.layers), layer), len(stack.layers), changing, free=True)
+        stack = paint_looks(stack.put(len(stack.layers), layer), len(stack.layers), changing, "free")
     return stack

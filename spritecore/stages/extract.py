@@ -37,7 +37,7 @@ def extract(stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, report: C
             stack = add_still(stack, hint, pending, segmenter)
         else:
             pending.remove(cut.hint)
-            layer = cut_out(stack.footage, cut)
+            layer = cut_out(stack, cut)
             texture = to_planes(without_nested(layer.art.image, cut.hint, pending, stack), stack.footage.device)
             stack = add(stack, layer.with_art(replace(layer.art, texture=texture)), cut.hint)
     return stack

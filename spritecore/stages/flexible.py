@@ -10,8 +10,8 @@ import torch
 
 from spritecore.stages.footage import spread_out, to_image
 from spritecore.stages.inpaint import spread
-from spritecore.stages.layer import OPACITY, Layer, Looks, matrices_of, transform
-from spritecore.stages.masks import blur, dilate, dot, length
+from spritecore.stages.layer import OPACITY, Change, Layer, Looks, matrices_of, transform
+from spritecore.stages.masks import blur, dilate, dot
 from spritecore.stages.matte import guess_matte, paint
 from spritecore.stages.plate import imprint
 from spritecore.stages.sighting import Sighting
@@ -32,7 +32,7 @@ STEP = 2
 def make_flexible(stack: Stack, index: int) -> Stack:
     """Give a sprite a look of its own on the frames where it clearly needs one, if there are any."""
     layer = stack.layers[index]
-    if layer.looks is not None and layer.looks.free:
+    if layer.looks is not None and layer.looks.kind == "free":
         return stack
     rigid = replace(layer, looks=None)
     stack = stack.put(index, rigid)
@@ -43,7 +43,9 @@ def make_flexible(stack: Stack, index: int) -> Stack:
     resting = np.tile(layer.poses[layer.key], (len(every), 1))
     tally = _tally(stack, index, every, resting)
     contained = ~fits & (tally[:, SPILT] < np.median(tracked[fits, SPILT]) + 0.08)
-    partial = contained & (tally[:, OTHER] < 0.2) & (tally[:, SHOWN] > 0.01) & (tally[:, ABSENT] > 0.01)
+    partial = (
+        ~fits & (tally[:, SPILT] < 0.3) & (tally[:, OTHER] < 0.3) & (tally[:, SHOWN] > 0.01) & (tally[:, ABSENT] > 0.01)
+    )
     recoloured = contained & (tally[:, OTHER] > 0.3) & (tally[:, ABSENT] < 0.15)
     # A rigid pose that leaves little over, such as a fade, is the simpler story.
     left = np.where(layer.present, 1 - tracked[:, SHOWN], 1 - tally[:, ABSENT])
@@ -51,13 +53,16 @@ def make_flexible(stack: Stack, index: int) -> Stack:
         (tally[partial & (tally[:, APART] > 0.8) & (left > 0.1) & (tally[:, ABSENT] > 0.1), SHOWN] * 10).round()
     )
     changing = partial & (len(steps) >= LEAST_STEPS)
-    if (recoloured & (left > 0.7)).sum() >= max(2 * LEAST_STEPS, 0.1 * layer.present.sum()):
+    kind: Change = "revealed"
+    known = layer.looks is not None and layer.looks.kind == "recoloured"
+    if known or (recoloured & (left > 0.7)).sum() >= max(2 * LEAST_STEPS, 0.1 * layer.present.sum()):
+        kind = "recoloured"
         # If the plate has the sprite's outline, then what passed for the backdrop is one more of its looks.
         changing = ~fits & (layer.changing | imprint(stack.layers[0], rigid) | contained & (tally[:, ABSENT] < 0.9))
     if not changing.any():
         return stack
     poses = np.where(changing[:, None], resting, layer.poses)
-    return paint_looks(stack.put(index, rigid.with_poses(poses)), index, changing)
+    return paint_looks(stack.put(index, rigid.with_poses(poses)), index, changing, kind)
 
 
 def _tally(stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
@@ -92,7 +97,7 @@ def _tally(stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray) -> n
     return np.stack([share(shown, telling), share(absent, telling), share(~shown & ~absent, telling), spilt, apart], 1)
 
 
-def paint_looks(stack: Stack, index: int, changing: np.ndarray, free: bool = False) -> Stack:
+def paint_looks(stack: Stack, index: int, changing: np.ndarray, kind: Change) -> Stack:
     """Solve a texture from each frame of the (frames,) mask."""
     layer = replace(stack.layers[index], looks=None)
     art, frames, noise = layer.art, np.flatnonzero(changing), stack.footage.noise
@@ -104,29 +109,24 @@ def paint_looks(stack: Stack, index: int, changing: np.ndarray, free: bool = Fal
         for slot, plane in zip(textures[view.rows], planes, strict=True):
             change, behind, through = plane[..., :3] / plane[..., 6:].clip(min=0.3), plane[..., 3:6], plane[..., 6]
             sighting = Sighting((behind + change).clip(0, 1), behind, np.full_like(through, 3 * noise + 0.005), noise)
-            texture = (
-                paint(sighting, *guess_matte(sighting)) * art.image[..., 3:]
-                if free
-                else _within(art.image, sighting, through > 0.5)
-            )
+            if kind == "free":
+                texture = paint(sighting, *guess_matte(sighting)) * art.image[..., 3:]
+            else:
+                texture = (_revealed if kind == "revealed" else _recoloured)(art.image, sighting, through > 0.5)
             slot[:] = texture.clip(0, 1) * 255 + 0.5
     packed = torch.as_tensor(textures, device=stack.footage.device).permute(0, 3, 1, 2)
-    looks = Looks(packed, art.anchor, np.where(changing, np.cumsum(changing) - 1, -1), free)
+    looks = Looks(packed, art.anchor, np.where(changing, np.cumsum(changing) - 1, -1), kind)
     return stack.put(index, replace(layer, looks=looks))
 
 
-def _within(texture: np.ndarray, sighting: Sighting, seen: np.ndarray) -> np.ndarray:
-    """The texture revealed in part or, if that does not explain the sighting, in other colours."""
-    alpha, found = texture[..., 3], sighting.look - sighting.behind
-    change = texture[..., :3] - alpha[..., None] * sighting.behind
+def _revealed(texture: np.ndarray, sighting: Sighting, seen: np.ndarray) -> np.ndarray:
+    change = texture[..., :3] - texture[..., 3:] * sighting.behind
     energy = blur(dot(change, change) * seen, 1)
-    shares = blur(dot(change, found) * seen, 1) / (energy + 1e-6)
-    shares = (spread(shares[..., None], energy > 0.05 * energy.max())[..., 0] * 1.3 - 0.15).clip(0, 1)
-    weight = alpha * seen
-    plain = (shares == 0) | (shares == 1)
-    missed = (length(found - shares[..., None] * change) * weight).sum() / ((length(change) * weight).sum() + 1e-6)
-    if missed < 0.2 and (plain * weight).sum() > 0.7 * weight.sum():
-        return texture * shares[..., None]
-    exact = found + alpha[..., None] * sighting.behind
-    colour = spread(exact / np.maximum(alpha, 0.1)[..., None], seen & (alpha > 0.6 * alpha.max())).clip(0, 1)
-    return np.dstack([colour * alpha[..., None], alpha])
+    shares = blur(dot(change, sighting.look - sighting.behind) * seen, 1) / (energy + 1e-6)
+    return texture * (spread(shares[..., None], energy > 0.05 * energy.max()) * 1.3 - 0.15).clip(0, 1)
+
+
+def _recoloured(texture: np.ndarray, sighting: Sighting, seen: np.ndarray) -> np.ndarray:
+    alpha = texture[..., 3:]
+    exact = (sighting.look + (alpha - 1) * sighting.behind) / np.maximum(alpha, 0.1)
+    return np.dstack([spread(exact, seen & (alpha[..., 0] > 0.6 * alpha.max())).clip(0, 1) * alpha, alpha])

@@ -86,5 +86,5 @@ class Footage:
         cells = (points if step == 1 else points / step).int()
         first = torch.as_tensor(frames * (width * height), device=self.device)[:, None]
         words = self._words[step].index_select(0, (cells[:, 1] * width + cells[:, 0] + first).flatten())
-        shifts = torch.tensor([[0], [8], [16]], dtype=torch.int32, device=self.device)
+        shifts = torch.arange(0, 24, 8, dtype=torch.int32, device=self.device)[:, None]
         return (words.view(len(frames), 1, -1) >> shifts).bitwise_and_(255).float().mul_(1 / 255)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -20,6 +21,8 @@ BLURS = np.array([1, 2, 3, 4, 6, 9, 14])
 """Widths, in texels, of the box filters through which a texture is read when it is shrunk."""
 BETWEEN_BLURS = (BLURS[1:] + BLURS[:-1]) / 2
 TILE_MARGIN = int(BLURS[-1]) + 1
+Change = Literal["revealed", "recoloured", "free"]
+"""How a flexible sprite's looks relate to its art: parts of it, its shape in other colours, or anything within it."""
 THINNEST = 0.02
 """The least scale that a pose may have, so that its matrix has an inverse."""
 
@@ -203,8 +206,7 @@ class Looks:
     anchor: tuple[float, float]
     index: np.ndarray
     """(frames,) which one each frame shows; -1 for the art."""
-    free: bool = False
-    """Whether they may have any shape. If not, they stay within the art's alpha."""
+    kind: Change
     texel: int = 1
     """The width of their texels in the art's."""
 

@@ -65,6 +65,8 @@ def loose(stack: Stack, frames: np.ndarray, step: int = 1) -> np.ndarray:
         edges = reduce(np.maximum, map(slope, channels))
         on_sprites = 0.02 + 0.75 * dilate(edges, 1) if step == 1 else 0.02 + 0.4 * edges
         tolerance = floor + np.where(dilate(clear < 0.9, 2 // step), on_sprites, on_background * edges)
+        if stack.layers[0].art.doubt is not None and step == 1:
+            tolerance += np.concatenate([stack.doubt(frame) for frame in frames[batch]])
         result[batch] = (errors * (errors > tolerance)).reshape(-1, height, width)
     return result
 

@@ -52,11 +52,14 @@ def commonest(colours: np.ndarray) -> np.ndarray:
     return np.median(colours[cells == np.bincount(cells).argmax()], 0)
 
 
-def likeness(colours: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """(n,) the distance from each colour to the nearest of some samples."""
+def likeness(colours: np.ndarray, samples: np.ndarray, strays: float = 0) -> np.ndarray:
+    """(n,) the distance from each colour to the nearest of some samples, passing over a share of stray ones."""
+    if not len(samples):
+        return np.ones(len(colours), np.float32)
     samples = samples[:: len(samples) // 200 + 1]
-    squares = (dot(samples, samples) - 2 * colours @ samples.T).min(1, initial=9) + dot(colours, colours)
-    return np.sqrt(squares.clip(min=0))
+    squares, rank = dot(samples, samples) - 2 * colours @ samples.T, int(strays * len(samples))
+    nearest = np.partition(squares, rank, 1)[:, rank] if rank else squares.min(1)
+    return np.sqrt((nearest + dot(colours, colours)).clip(min=0))
 
 
 def slope(image: np.ndarray) -> np.ndarray:

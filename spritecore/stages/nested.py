@@ -73,7 +73,7 @@ def clear_plate(stack: Stack, hints: Sequence[Hint]) -> Stack:
             mask = dilate(found[0], 1) & (area(extent(found[0])) > 0.3 * area(hint.box))
             behind, doubt = found[1], np.zeros(mask.shape, np.float32)
         if mask.any():
-            stack = stack.put(0, _painted_over(background, hint.frame, mask, behind, doubt))
+            stack = stack.put(0, painted_over(background, hint.frame, mask, behind, doubt))
     return stack
 
 
@@ -85,7 +85,7 @@ def _remnant(plate: np.ndarray, image: np.ndarray, hint: Hint, others: np.ndarra
     if moved.sum() < 0.03 * box.sum():
         return np.zeros_like(box)
     search = filled(grown(hint.box, int(0.3 * area(hint.box) ** 0.5), size), size)
-    strange = likeness(plate[search], image[ring(hint, size, others)])
+    strange = likeness(plate[search], image[ring(hint, size, others)], strays=0.04)
     suspect = np.zeros_like(box)
     suspect[search] = (strange > 0.1) & (likeness(plate[search], image[moved]) < 0.3 * strange)
     stark = np.zeros_like(box)
@@ -96,7 +96,7 @@ def _remnant(plate: np.ndarray, image: np.ndarray, hint: Hint, others: np.ndarra
     return dilate(hull(suspect) if hull(suspect).sum() < 2 * suspect.sum() else suspect, 2)
 
 
-def _painted_over(background: Layer, frame: int, mask: np.ndarray, behind: np.ndarray, doubt: np.ndarray) -> Layer:
+def painted_over(background: Layer, frame: int, mask: np.ndarray, behind: np.ndarray, doubt: np.ndarray) -> Layer:
     """The background with part of it replaced by a picture in one frame's pixels."""
     art = background.art
     masked, picture, unsure = (

@@ -12,7 +12,8 @@ from torch import Tensor
 
 from spritecore.stages.device import batches
 from spritecore.stages.footage import Footage, to_image
-from spritecore.stages.layer import Layer
+from spritecore.stages.layer import Layer, inverse_of
+from spritecore.stages.masks import warp
 
 SATURATION = 0.2
 """The colour error that counts half as much as a wholly wrong pixel."""
@@ -117,6 +118,13 @@ class Stack:
         """(height, width, 3) all the layers, drawn on one frame."""
         drawn = self.whole(len(self.layers), np.array([frame])).behind
         return to_image(drawn[0].unflatten(1, self.footage.size[::-1]))
+
+    def doubt(self, frame: int) -> np.ndarray:
+        """(height, width) the colour error to expect of the background, where it was invented."""
+        background = self.layers[0]
+        if background.art.doubt is None:
+            return np.zeros(self.footage.size[::-1], np.float32)
+        return warp(background.art.doubt, inverse_of(background.matrices[frame, None])[0], self.footage.size)
 
     def windows(self, reach: np.ndarray) -> tuple[np.ndarray, tuple[int, int]]:
         """(n, 2) corners and one size of whole-pixel windows, inside the frame, that cover (n, 4) rectangles."""

@@ -101,7 +101,31 @@ class Tracker:
         runs = np.cumsum(~(present | np.roll(present, 1) & np.roll(present, -1)))
         close = self.pinned | present & (self.verdicts[:, MISFIT] < 0.3) & (self.verdicts[:, HIT] > 0.7)
         anchored = (np.bincount(runs, close) >= 2) | (np.bincount(runs, self.pinned) > 0)
-        self.poses[~anchored[runs] & ~close, OPACITY] = 0
+        dropped = present & ~anchored[runs] & ~close
+        self.poses[dropped, OPACITY], self.verdicts[dropped] = 0, (0, 0, 1, 0)
+
+    def try_mirrors(self) -> None:
+        """A card that has spun through zero width fits nearly as well from the wrong side."""
+        present = self.poses[:, OPACITY] > 0
+        ratios = np.abs(self.poses[present, SCALE_X] / self.poses[present, SCALE_Y])
+        for axis, spun in ((SCALE_X, ratios.min() < 0.5), (SCALE_Y, ratios.max() > 2)):
+            frames = np.flatnonzero(
+                present & spun & (self.verdicts[:, MISFIT] > self.verdicts[self.layer.key, MISFIT] + 0.02)
+            )
+            mirrored = self.poses[frames]
+            mirrored[:, axis] *= -1
+            poses, verdicts = self._finish(frames, mirrored)
+            self._offer(frames, poses, verdicts, verdicts[:, MISFIT] < 0.8 * self.verdicts[frames, MISFIT])
+
+    def bridge(self) -> None:
+        """Fill a gap of a frame or two with the pose between its neighbours, if that explains anything at all."""
+        known = np.flatnonzero(self.poses[:, OPACITY] > 0)
+        frames = np.setdiff1d(np.arange(known[0], known[-1]), known)
+        after = np.searchsorted(known, frames)
+        frames = frames[known[after] - known[after - 1] <= 3]
+        between = np.stack([np.interp(frames, known, channel) for channel in self.poses[known].T], 1)
+        poses, verdicts = judge(self.stack, self.index, frames, legal(between), self.soft, True)
+        self._offer(frames, poses, verdicts, verdicts[:, HIT] > 0.15)
 
     def place(self, frame: int, box: Rectangle) -> bool:
         """Put the sprite where a box says that it is. Returns whether it matches anything there."""
@@ -205,7 +229,9 @@ class Tracker:
         merit = _merit(verdicts)
         convincing = convincing & _plausible(poses, verdicts)
         for row in np.flatnonzero(convincing & (verdicts[:, GAIN] > 0.05) & ~self.pinned[frames]):
-            if merit[row] > _merit(self.verdicts[frames[row]]):
+            # On a tie, as between twins, the pose that was found first and nearest stays.
+            leap = np.abs(poses[row] - self.poses[frames[row]])[[X, Y]].max() > 3
+            if merit[row] > _merit(self.verdicts[frames[row]]) * (1.25 if leap else 1):
                 self.poses[frames[row]], self.verdicts[frames[row]] = poses[row], verdicts[row]
         return np.flatnonzero(_merit(self.verdicts) > 1.15 * before.clip(min=0) + 1e-6)
 
@@ -241,7 +267,9 @@ def follow(stack: Stack, index: int, open_frames: np.ndarray, ceiling: float = 1
         lost = np.flatnonzero(open_frames & ~tracker.trusted & (tracker.tries == 0))
         tracker.rediscover(lost[:: max(len(lost) // 24, 2)])
         tracker.spread(open_frames)
+    tracker.try_mirrors()
     tracker.drop_islands()
+    tracker.bridge()
     return stack.put(index, _without_traces(tracker.result()))
 
 
