@@ -49,6 +49,12 @@ def simple_ad(backdrop=PHOTO):
     return scene_of(card, arrow, backdrop=backdrop)
 
 
+def zooming_ad():
+    """On frame 5 the card has about half its size."""
+    card = place("Card", CARD, (40, 30), animations.zoom(enter=(0, 9)))
+    return scene_of(card, place("Arrow", ARROW, (92, 66), animations.fade(enter=(0, 4))))
+
+
 def large_ad():
     """Too large to be solved at its own size, and of a size that no shrinking divides."""
     card = artwork.badge("rounded", (110, 64), artwork.gradient((110, 64), "gold", "orangered"), "Sale", "black")
@@ -67,12 +73,12 @@ def still_ad():
     return scene_of(simple_ad().sprites[1], place("Still", picture, (90, 66)))
 
 
-def swapping_ad():
-    """A card passes behind a disc, and comes back in front of it."""
+def swapping_ad(disc_height):
+    """A card passes behind a disc, and comes back in front of it. At a height of 48 the disc hides most of it."""
     there_and_back = {"x": animations.keyed([(0, -42), (11, 42), (23, -42)], animations.LINEAR)}
     behind = place("Card", CARD, (64, 48), there_and_back | animations.fade(leave=(11, 12)))
     ahead = place("Card again", CARD, (64, 48), there_and_back | animations.fade(enter=(11, 12)))
-    disc = place("Disc", artwork.shape("ellipse", (32, 40), "white"), (64, 48), animations.fade(enter=(0, 2)))
+    disc = place("Disc", artwork.shape("ellipse", (32, 40), "white"), (64, disc_height), animations.fade(enter=(0, 2)))
     return scene_of(behind, disc, ahead, frames=24)
 
 

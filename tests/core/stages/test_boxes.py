@@ -13,6 +13,7 @@ from known_ads import (
     has_note,
     scene_of,
     simple_ad,
+    zooming_ad,
 )
 
 from spritecore import ArrayClip, Box
@@ -28,6 +29,13 @@ def test_careless_boxes(margin):
     truth = simple_ad()
     boxes = [replace(it, box=tuple(np.add(it.box, [-margin, -margin, margin, margin]))) for it in boxes_at(truth, 15)]
     Trial(truth, boxes).assert_recovered()
+
+
+def test_a_sprite_boxed_while_small_gets_its_texture_at_full_size():
+    truth = zooming_ad()
+    trial = Trial(truth, boxes_at(truth, 5))
+    trial.assert_recovered()
+    assert trial.sprite("Card").motion.matrices(np.array([15]))[0, :, :2] == pytest.approx(np.eye(2), abs=0.02)
 
 
 def test_a_box_inside_another_is_a_sprite_in_front():

@@ -7,8 +7,10 @@ from known_ads import (
     changing_ad,
     foreground,
     has_note,
+    pictures,
     recolouring_ad,
     scene_of,
+    swapping_ad,
     two_shots,
     wiping_ad,
 )
@@ -40,7 +42,21 @@ def test_a_large_sprite_is_no_new_shot():
     assert trial.found.shot_starts == (0,)
 
 
-@pytest.mark.parametrize("ad", [wiping_ad, recolouring_ad])
+def typing_ad():
+    """A letter appears on every second frame."""
+    looks = [artwork.flat((96, 24), (0, 0, 0, 0))]
+    for k, letter in enumerate("SUMMER"):
+        looks.append(artwork.over(looks[-1], artwork.text(letter, 18, "white", 1), (8 + 16 * k, 12)))
+    return changing_ad([looks[min(frame // 2, 6)] for frame in range(20)])
+
+
+def video_ad():
+    """A new picture in a frame on every frame."""
+    looks = [artwork.shape("rounded", (56, 32), artwork.photo((56, 32), 20 + k)) for k in range(18)]
+    return changing_ad([np.zeros_like(looks[0])] * 2 + looks)
+
+
+@pytest.mark.parametrize("ad", [wiping_ad, recolouring_ad, typing_ad, video_ad])
 def test_only_the_sprite_whose_look_changes_is_flexible(ad):
     truth = ad()
     trial = Trial(truth, boxes_at(truth, 19))
@@ -53,8 +69,29 @@ def test_only_the_sprite_whose_look_changes_is_flexible(ad):
     assert trial.frame_errors().max() < 0.006
 
 
+def test_a_wipe_is_discovered_as_one_flexible_sprite():
+    trial = Trial(wiping_ad(), boxes=[])
+    assert len(foreground(trial.found)) == 2
+    assert trial.sprite("Changing").texture_index is not None
+    assert trial.matte("Changing") < 0.1
+
+
 def test_a_plain_fade_is_not_flexible():
     words = artwork.text("Book now", 22, "white", 1)
     truth = changing_ad([artwork.painted(np.full(words.shape[:2], min(22 * k, 255)), words) for k in range(20)])
     trial = Trial(truth, boxes_at(truth, 19))
     trial.assert_recovered()
+
+
+def test_sprites_that_swap_depth_render_right():
+    truth = swapping_ad(disc_height=70)
+    trial = Trial(truth, boxes_at(truth, 11))
+    assert len(foreground(trial.found)) == 3
+    for name in ("Card", "Disc"):
+        # Either of the two may be the one that is given a second layer.
+        got, want = (
+            pictures(scene, [sprite.name for sprite in scene.sprites if not sprite.name.startswith(name)])[..., 3]
+            for scene in (trial.found, truth)
+        )
+        assert np.abs(got - want).sum() < 0.07 * want.sum()
+    assert trial.frame_errors().max() < 0.004

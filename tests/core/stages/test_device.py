@@ -16,8 +16,10 @@ from known_ads import (
     pictures,
     simple_ad,
     still_ad,
+    swapping_ad,
     two_shots,
     wiping_ad,
+    zooming_ad,
 )
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
@@ -101,7 +103,9 @@ def without_background(scene):
 EVERY_STAGE = {
     "large": (large_ad, 11),
     "a dissolve, no boxes": (lambda: two_shots(4), None),
+    "boxed while small": (zooming_ad, 5),
     "a wipe": (wiping_ad, 19),
+    "a swap": (lambda: swapping_ad(70), 11),
     "a pan": (lambda: panning_ad(*simple_ad().sprites[1:]), 15),
     "still": (still_ad, 15),
     "alpha": (lambda: without_background(simple_ad()), 15),
@@ -138,7 +142,7 @@ def test_every_tensor_is_on_the_chosen_device(case):
     with torch.device("meta"), AsStrictAsAGpu():
         found = decompose(clip, boxes)
         rendered = pictures(found)
-    assert len(foreground(found)) == 2
+    assert len(foreground(found)) == len(foreground(truth))
     assert np.abs(rendered - pictures(truth)).mean() < 0.004
 
 

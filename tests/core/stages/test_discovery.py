@@ -1,15 +1,19 @@
 """With no boxes, or too few, whatever moves is found, and nothing else."""
 
+import cv2
 import numpy as np
 import pytest
 from known_ads import (
     CARD,
+    FRAMES,
     PHOTO,
+    SIZE,
     SKY,
     STAR,
     THROUGH_H264,
     Trial,
     as_h264,
+    decompose,
     foreground,
     has_note,
     panning_ad,
@@ -83,3 +87,18 @@ def test_a_pan_over_a_still_picture_ends_with_a_note():
     trial = Trial(panning_ad(), boxes=[])
     assert foreground(trial.found) == []
     assert has_note(trial.found, "Nothing moves but the background")
+
+
+def test_live_footage_ends_with_a_note_and_no_junk():
+    """Every part of the picture flows its own way, as water or a crowd does, under a sensor's grain."""
+    random = np.random.default_rng(0)
+    places = np.indices(SIZE[::-1], np.float32)[::-1].transpose(1, 2, 0)
+    flow = cv2.resize(random.normal(0, 1.5, (5, 6, 2)).astype(np.float32), SIZE, interpolation=cv2.INTER_CUBIC)
+    frames = [
+        cv2.remap(PHOTO[..., :3], places + frame * flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        for frame in range(FRAMES)
+    ]
+    grainy = (frames + random.normal(0, 2, np.shape(frames))).clip(0, 255).astype(np.uint8)
+    found = decompose(spritecore.ArrayClip(grainy, 10))
+    assert len(found.sprites) == 1
+    assert has_note(found, "live footage")

@@ -10,6 +10,7 @@ from known_ads import (
     SKY,
     STAR,
     Trial,
+    as_h264,
     panning_ad,
     scene_of,
     simple_ad,
@@ -57,8 +58,16 @@ def test_a_full_turn_is_keyed_as_one():
     assert last - first == pytest.approx(360, abs=3)
 
 
-def test_a_sprite_at_rest_does_not_jitter():
-    trial = Trial(simple_ad())
+def test_a_flip_is_a_negative_scale():
+    flip = {"scale_x": animations.keyed([(6, 1), (13, -1)])} | animations.fade(enter=(0, 3))
+    trial = Trial(scene_of(place("Card", CARD, (64, 48), flip)))
+    trial.assert_recovered()
+    before, after = np.linalg.det(trial.sprite("Card").motion.matrices(np.array([5, 15]))[..., :2])
+    assert after / before == pytest.approx(-1, abs=0.05)
+
+
+def test_a_sprite_at_rest_does_not_jitter_with_the_codec(tmp_path):
+    trial = Trial(simple_ad(), clip=as_h264(simple_ad(), tmp_path))
     assert np.ptp(trial.sprite("Card").motion.matrices(EVERY_FRAME[8:]), axis=0).max() < 0.05
     assert np.ptp(trial.sprite("Arrow").motion.matrices(EVERY_FRAME), axis=0).max() < 0.05
 
