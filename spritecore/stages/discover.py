@@ -80,9 +80,9 @@ def _is_misfit(stack: Stack, lead: Lead) -> bool:
     plate = replace(stack, layers=stack.layers[:1]).backdrop(lead.frame)
     excused = (length(image - plate) < 3 * footage.noise + 0.03) | dilate(slope(clear) > 0.3, 1)
     near = dilate(lead.mask, 3 * gap(footage.size)) & (clear < 0.2)
-    touched = lead.mask & dilate(clear < 0.5, 2)
-    if near.any() and touched.any():
-        excused[touched] |= likeness(image[touched], stack.backdrop(lead.frame)[near]) < 0.05
+    touched = lead.mask & dilate(clear < 0.9, 2)
+    drawn = stack.backdrop(lead.frame)
+    excused[touched] |= (likeness(image[touched], drawn[near]) < 0.05) | (length(image - drawn)[touched] < 0.12)
     return bool(excused[lead.mask].mean() > 0.7)
 
 
@@ -249,7 +249,7 @@ def keep_leftovers(stack: Stack) -> Stack:
     for mask, frame in zip(bold, leads.frames, strict=True):
         if 0 < mask.mean() < 0.015:
             mask &= stack.whole(len(stack.layers), np.array([frame])).clear.view(mask.shape).cpu().numpy() > 0.9
-    labels, count = pieces(dilate(bold.any(0), gap(footage.size)))
+    labels, count = pieces(dilate(np.max(bold, 0), gap(footage.size)))
     areas = np.stack([totals(labels, count, mask) for mask in bold])[:, 1:]
     for label in np.flatnonzero((areas > 0.002 * labels.size).sum(0) >= SHORTEST)[:4]:
         region = labels == label + 1

@@ -11,6 +11,7 @@ from spritecore.stages.texture import refit_sprite
 from spritecore.stages.views import FULL_FADE, most_varied
 
 VIEWS = 7
+DECISIVE = 1e6
 CLEAR_MARGIN = 0.04
 """One order must leave this share less error than the other to count as evidence."""
 
@@ -54,6 +55,10 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
     # Blurred, because the one behind may so far end exactly where the other begins.
     if float((first.draw(frames, points, 3)[:, 3] * second.draw(frames, points, 3)[:, 3]).sum()) < 1:
         return None
+    # The user saw each sprite on its key frame, so no order may bury it there.
+    buried = [_buried(lower, upper) for lower, upper in ((first, second), (second, first))]
+    if buried[0] != buried[1]:
+        return -DECISIVE if buried[0] else DECISIVE
     # Frames on which each is seen without the other keep the refitted textures honest.
     views = []
     for layer in (first, second):
@@ -73,10 +78,6 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
         trial = refit_sprite(refit_sprite(trial, *lower), *upper)
         costs.append(trial.cost(frames, shared[frames]).sum())
     margin = costs[1] - costs[0]
-    # The user saw each sprite on its key frame, so no order may bury it there.
-    buried = [_buried(lower, upper) for lower, upper in ((first, second), (second, first))]
-    if buried[0] != buried[1]:
-        return (abs(margin) + 100) * (-1 if buried[0] else 1)
     return float(margin) if abs(margin) > CLEAR_MARGIN * min(costs) + 0.3 else 0.0
 
 

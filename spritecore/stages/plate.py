@@ -106,15 +106,10 @@ def imprint(background: Layer, layer: Layer) -> bool:
     art = layer.art.trimmed(IMPRINT_SHIFT + 2)
     there = inverse_of(background.matrices[layer.key, None])[0]
     lookup = there @ np.vstack([matrices_of(layer.poses[layer.key, None], art.anchor)[0], (0, 0, 1)])
-    across, down = np.gradient(art.alpha)
-    slopes = np.gradient(warp(background.art.image[..., :3].copy(), lookup, art.size, extend=True), axis=(0, 1))
-    scores = [
-        length(
-            sum(
-                part * np.roll(normal, shift, (0, 1))[..., None]
-                for part, normal in zip(slopes, (across, down), strict=True)
-            )
-        ).sum()
+    normals = np.array(np.gradient(art.alpha))
+    slopes = np.array(np.gradient(warp(background.art.image, lookup, art.size, extend=True), axis=(0, 1)))
+    on, *beside = (
+        length((slopes * np.roll(normals, shift, (1, 2))[..., None]).sum(0)).sum()
         for shift in np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)]) * IMPRINT_SHIFT
-    ]
-    return bool(scores[0] > 1.5 * np.mean(scores[1:]) + 0.005 * np.hypot(across, down).sum())
+    )
+    return bool(on > 1.5 * np.mean(beside) + 0.005 * np.hypot(*normals).sum())

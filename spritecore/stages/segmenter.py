@@ -17,7 +17,7 @@ from spritecore.stages.masks import Rectangle
 FILES = ["config.json", "*.safetensors"]
 SIDE = 512
 """The model's input. It is given one sprite and its surroundings, for which a quarter of its usual pixels is plenty."""
-MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
 def fetch(name: str) -> None:
@@ -57,7 +57,7 @@ def _load(name: str, device: torch.device) -> Any:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    config = Sam2Config.from_pretrained(name, local_files_only=True)
+    config: Any = Sam2Config.from_pretrained(name, local_files_only=True)
     config.prompt_encoder_config.image_size = SIDE
     config.vision_config.backbone_feature_sizes = [[SIDE // step] * 2 for step in (4, 8, 16)]
     return Sam2Model.from_pretrained(name, config=config, local_files_only=True).to(device).eval()

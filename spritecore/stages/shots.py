@@ -40,7 +40,7 @@ def find_shots(footage: Footage) -> list[Shot]:
     changes = []
     for span in SPANS:
         differs = length(pictures[span:] - pictures[:-span]) > DIFFERENT
-        for first in np.flatnonzero(np.minimum(differs.mean(1), differs[:, border].mean(1)) > MOST_PLACES):
+        for first in np.flatnonzero(np.minimum(differs.mean(1), differs[:, border].mean(1)) > MOST_PLACES).tolist():
             if not taken[first : first + span].any() and (change := _change(pictures, first, first + span, taken)):
                 changes.append(change)
                 taken[change[0] : change[1]] = True
@@ -121,7 +121,7 @@ def join(
 ) -> list[Layer]:
     """Every shot's layers on all the footage's frames, given the poses in each dissolve."""
     total = shots[-1].frames[-1] + 1
-    joined = []
+    joined: list[Layer] = []
     for number, (shot, layers) in enumerate(zip(shots, solved, strict=True)):
         first, last = shot.frames[0], shot.frames[-1]
         nearest = np.clip(np.arange(total), first, last) - first

@@ -99,7 +99,9 @@ class Tracker:
         """Forget loose matches that no run of frames connects with a close one: they are other sprites' errors."""
         present = self.poses[:, OPACITY] > 0
         runs = np.cumsum(~(present | np.roll(present, 1) & np.roll(present, -1)))
-        close = self.pinned | present & (self.verdicts[:, MISFIT] < 0.3) & (self.verdicts[:, HIT] > 0.7)
+        # Until the others are placed, much may be left over beside a right match.
+        tidy = (self.verdicts[:, MISFIT] < 0.3) | (not self.leaps) & (self.poses[:, OPACITY] > 0.5)
+        close = self.pinned | present & tidy & (self.verdicts[:, HIT] > 0.7)
         anchored = (np.bincount(runs, close) >= 2) | (np.bincount(runs, self.pinned) > 0)
         dropped = present & ~anchored[runs] & ~close
         self.poses[dropped, OPACITY], self.verdicts[dropped] = 0, (0, 0, 1, 0)

@@ -72,7 +72,7 @@ def restore_alpha(layers: Sequence[Layer], clip: Flattened, sources: np.ndarray,
         if (layer.present & ~layer.changing).any():
             stack = refit_sprite(stack, index, np.flatnonzero(layer.present & ~layer.changing))
     # The sprites' small errors must not be left behind as dust.
-    painted = dilate(length(background.art.image[..., :3] - np.float32(clip.colour) / 255) > 0.02, 1)
+    painted = dilate(length(background.art.image[..., :3] - np.array(clip.colour) / 255) > 0.02, 1)
     still = stack.layers[1].art.texture * torch.as_tensor(painted, device=footage.device)
     arts = [Art(still, background.art.anchor, True), *(layer.art for layer in stack.layers[2:])]
     return [layer.with_art(art) for layer, art in zip(layers, arts, strict=True)]
