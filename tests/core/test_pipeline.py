@@ -74,6 +74,7 @@ def test_progress_only_goes_forward_and_the_frames_are_left_alone():
 DEGENERATE = {
     "one frame": (AD[-1:], [], {0}),
     "one frame, boxed": (AD[-1:], [Box(0, CARD_BOX)], {1}),
+    "two frames": (AD[[0, -1]], [], {1, 2}),
     "two frames, boxed": (AD[[0, 7]], [Box(1, CARD_BOX), Box(1, (74, 52, 110, 80))], {2}),
     "16x16": (TINY, [], {1}),
     "16x16, boxed": (TINY, [Box(5, (5, 6, 10, 11))], {1}),

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 import spritecore
 from spritecore.bench import animations, artwork
-from spritecore.bench.prompts import simulate_boxes
+from spritecore.bench.prompts import boxes_at, simulate_boxes
 from spritecore.bench.scenes import compose, layers, place, to_clip
 from spritecore.media.encode import write_video
 from spritecore.model.settings import DEFAULT_SEGMENTER
@@ -122,6 +122,14 @@ def with_camera(scene, picture, animation):
     """The scene over a larger picture that moves."""
     backdrop = place("Background", picture, (scene.width / 2, scene.height / 2), animation)
     return replace(scene, sprites=[replace(backdrop, is_background=True), *scene.sprites[1:]])
+
+
+def damaged(frames):
+    """The ad, with static in place of the card on these frames."""
+    truth = simple_ad()
+    clip = to_clip(truth).frames
+    clip[frames, 16:44, 18:62] = np.random.default_rng(0).integers(0, 256, (len(frames), 28, 44, 3))
+    return spritecore.ArrayClip(clip, truth.fps), boxes_at(truth, 15)
 
 
 def as_h264(scene, folder):

@@ -9,6 +9,7 @@ from known_ads import (
     CARD,
     SKY,
     Trial,
+    damaged,
     decompose,
     has_note,
     scene_of,
@@ -16,10 +17,10 @@ from known_ads import (
     zooming_ad,
 )
 
-from spritecore import ArrayClip, Box
+from spritecore import Box
 from spritecore.bench import animations, artwork
 from spritecore.bench.prompts import boxes_at, simulate_boxes
-from spritecore.bench.scenes import place, to_clip
+from spritecore.bench.scenes import place
 from spritecore.model.limits import DOUBTFUL_CONFIDENCE
 from spritecore.stages.masks import dilate, erode
 
@@ -108,17 +109,9 @@ def test_clean_sprites_are_confident_and_invent_nothing():
         assert sprite.invented is None or sprite.invented.mean() < 0.02
 
 
-def damaged(frames):
-    """The ad, with static in place of the card on these frames."""
-    truth = simple_ad()
-    pictures = to_clip(truth).frames
-    pictures[frames, 16:44, 18:62] = np.random.default_rng(0).integers(0, 256, (len(frames), 28, 44, 3))
-    return ArrayClip(pictures, truth.fps), boxes_at(truth, 15)
-
-
 def test_frames_that_a_sprite_does_not_explain_are_doubtful():
-    sprites = {sprite.name: sprite for sprite in decompose(*damaged([11, 12])).sprites}
-    assert sprites["Card"].doubtful_frames == (11, 12)
+    sprites = {sprite.name: sprite for sprite in decompose(*damaged([10, 13])).sprites}
+    assert sprites["Card"].doubtful_frames == (10, 13)
     assert sprites["Arrow"].doubtful_frames == ()
     assert sprites["Card"].confidence < sprites["Arrow"].confidence
 
