@@ -7,7 +7,7 @@ import numpy as np
 from spritecore.stages.align import GAIN, HIT, MISFIT, VISIBLE, Precision, judge
 from spritecore.stages.layer import OPACITY, Layer
 from spritecore.stages.stack import Stack
-from spritecore.stages.views import on_frame
+from spritecore.stages.views import nearest_of, on_frame
 
 
 def assess(stack: Stack) -> Stack:
@@ -26,16 +26,15 @@ def _assessed(stack: Stack, index: int) -> Layer:
     misfit = verdicts[:, MISFIT].clip(0, 1)
     typical = float(np.average(misfit, weights=weights * durations + 1e-9))
     doubtful = (weights > 0.25) & ((misfit > max(0.5, typical + 0.2)) | (verdicts[:, HIT] < 0.4))
-    doubtful |= _lost(stack, layer, verdicts[:, GAIN])
+    doubtful |= _lost(stack, layer, verdicts[:, GAIN], doubtful)
     fit = (1 - typical) * (1 - durations[doubtful].sum() / durations[layer.present | doubtful].sum())
     return replace(layer, confidence=fit, doubtful=doubtful, visible=verdicts[:, VISIBLE].clip(0, 1))
 
 
-def _lost(stack: Stack, layer: Layer, gains: np.ndarray) -> np.ndarray:
+def _lost(stack: Stack, layer: Layer, gains: np.ndarray, doubtful: np.ndarray) -> np.ndarray:
     """(frames,) the runs on which the sprite is absent although something is unexplained where it was last seen."""
-    shown = np.flatnonzero(layer.present)
     frames = np.flatnonzero(~layer.present)
-    nearest = shown[np.abs(frames[:, None] - shown).argmin(1)]
+    nearest = nearest_of(np.union1d(np.flatnonzero(layer.present & ~doubtful), [layer.key]), frames)
     near = (np.abs(frames - nearest) <= 10) & (on_frame(layer, stack.footage.size)[nearest] > 0.3)
     frames, nearest = frames[near], nearest[near]
     lost = np.zeros(len(layer.poses), bool)

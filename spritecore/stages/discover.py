@@ -83,7 +83,8 @@ def _is_misfit(stack: Stack, lead: Lead) -> bool:
     touched = lead.mask & dilate(clear < 0.9, 2)
     drawn = stack.backdrop(lead.frame)
     excused[touched] |= (likeness(image[touched], drawn[near]) < 0.05) | (length(image - drawn)[touched] < 0.12)
-    return bool(excused[lead.mask].mean() > 0.7)
+    x0, y0, x1, y1 = lead.hint.box
+    return bool(excused[lead.mask].mean() > 0.7 or (min(x1 - x0, y1 - y0) <= 2 and touched.any()))
 
 
 def _resume(stack: Stack, lead: Lead) -> Stack | None:
@@ -190,7 +191,7 @@ def prune(stack: Stack) -> Stack:
     """Drop the discovered sprites that the others have made needless."""
     for index in stack.sprites[::-1]:
         layer = stack.layers[index]
-        if layer.hint is None and layer.looks is None:
+        if layer.hint is None:
             frames = np.flatnonzero(clarity(layer, stack.footage.size) > 0.3)
             frames = frames[spread_out(len(frames), 6)]
             needed = (loose(stack.without(index), frames) > 0).sum() - (loose(stack, frames) > 0).sum()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spritecore.stages.inpaint import spread
-from spritecore.stages.masks import blur, dilate, dot, erode, length, slope, touching
+from spritecore.stages.masks import blur, commonest, dilate, dot, erode, length, slope, touching
 from spritecore.stages.sighting import LUMA, Sighting, is_panel, unmix
 
 THIN_COVERAGE = 0.8
@@ -15,6 +15,13 @@ def ink_matte(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.n
     look, behind, tolerance = sighting.look, sighting.behind, sighting.tolerance
     stride = int(support.sum()) // 4000 + 1
     colour, pinned = _common_colour(look[support][::stride], behind[support][::stride], sighting)
+    usual = commonest(look[support][::stride])
+    if (
+        not pinned
+        and (length(look[support][::stride] - usual) < 2 * sighting.noise).mean() > 0.5
+        and length(usual - colour) < 0.15
+    ):
+        colour = usual
     near = dilate(support, 1)
     shade = _shadow(sighting, colour, support)
     behind = behind * (1 - shade[..., None])

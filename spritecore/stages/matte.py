@@ -37,6 +37,11 @@ def guess_matte(sighting: Sighting) -> tuple[np.ndarray, np.ndarray]:
         support |= sighting.solid
     if not support.any():
         return np.zeros_like(contrast), np.zeros_like(look)
+    if sighting.solid is not None and erode(sighting.solid, 2).sum() > 0.3 * sighting.solid.sum():
+        # Its backdrop was invented, so a likeness to that says nothing of shadows or ink.
+        alpha, colour = _solid(sighting, behind, contrast, support | dilate(sighting.solid, 1))
+        alpha = np.maximum(alpha, sighting.solid)
+        return alpha, np.where(sighting.solid[..., None], look, colour * alpha[..., None])
     shade, body = _shadow(sighting, support)
     strength = _veil(look, behind, body & (contrast > 0.2 * dilate(contrast, 3))) if sighting.solid is None else 1.0
     if strength < 1:

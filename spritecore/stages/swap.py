@@ -7,6 +7,7 @@ import numpy as np
 
 from spritecore.stages.layer import OPACITY
 from spritecore.stages.stack import Stack
+from spritecore.stages.views import nearest_of
 
 CLEARLY = 0.5
 """On a frame that counts, one order leaves less than this share of the other's error."""
@@ -41,5 +42,4 @@ def _forward(stack: Stack, back: int, front: int) -> np.ndarray | None:
     for_kept, for_swapped = kept + LEAST_AREA < CLEARLY * swapped, swapped + LEAST_AREA < CLEARLY * kept
     if min(stack.footage.durations[frames[votes]].sum() for votes in (for_kept, for_swapped)) < 2:
         return None
-    voters = for_kept | for_swapped
-    return for_swapped[voters][np.abs(every[:, None] - frames[voters]).argmin(1)]
+    return np.isin(nearest_of(frames[for_kept | for_swapped], every), frames[for_swapped])

@@ -9,7 +9,7 @@ from spritecore.stages.layer import OPACITY, ROTATION, SCALE_X, SCALE_Y, Layer, 
 from spritecore.stages.masks import Rectangle, dilate
 from spritecore.stages.search import best_shifts, sweeps
 from spritecore.stages.stack import Stack
-from spritecore.stages.views import on_frame
+from spritecore.stages.views import nearest_of, on_frame
 
 WAVE = 5
 """How many frames beyond the known ones each wave looks."""
@@ -99,9 +99,8 @@ class Tracker:
         """Forget loose matches that no run of frames connects with a close one: they are other sprites' errors."""
         present = self.poses[:, OPACITY] > 0
         runs = np.cumsum(~(present | np.roll(present, 1) & np.roll(present, -1)))
-        # Until the others are placed, much may be left over beside a right match.
-        tidy = (self.verdicts[:, MISFIT] < 0.3) | (not self.leaps) & (self.poses[:, OPACITY] > 0.5)
-        close = self.pinned | present & tidy & (self.verdicts[:, HIT] > 0.7)
+        at_rest = (np.abs(self.poses - self.rest).max(1) < 0.5) & (self.verdicts[:, HIT] > 0.5)
+        close = self.pinned | present & (at_rest | (self.verdicts[:, MISFIT] < 0.3) & (self.verdicts[:, HIT] > 0.7))
         anchored = (np.bincount(runs, close) >= 2) | (np.bincount(runs, self.pinned) > 0)
         dropped = present & ~anchored[runs] & ~close
         self.poses[dropped, OPACITY], self.verdicts[dropped] = 0, (0, 0, 1, 0)
@@ -207,14 +206,12 @@ class Tracker:
         surprise = np.maximum(surprise, np.minimum((distance[rows] - 1) / 6, 1))
         convincing = (verdicts[:, HIT] > 0.3 + 0.25 * surprise) & (verdicts[:, MISFIT] < 0.9 - 0.4 * surprise)
         if not self.leaps and expected is not None:
-            convincing &= gap < 0.12 * max(self.stack.footage.size) + 0.5 * self._gap(
-                expected[rows], self._nearest(frames[rows])
-            )
+            near = min(0.12 * max(self.stack.footage.size), self.layer.art.radius + 2)
+            convincing &= gap < near + 0.5 * self._gap(expected[rows], self._nearest(frames[rows]))
         return self._offer(frames[rows], poses, verdicts, convincing)
 
     def _nearest(self, frames: np.ndarray) -> np.ndarray:
-        known = np.flatnonzero(self.trusted)
-        return self.poses[known[np.abs(frames[:, None] - known).argmin(1)]]
+        return self.poses[nearest_of(np.flatnonzero(self.trusted), frames)]
 
     def _finish(self, frames: np.ndarray, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Poses are refined on sharp pixels but judged on soft ones: thin strokes never look the same twice."""
@@ -246,7 +243,11 @@ def _merit(verdicts: np.ndarray) -> np.ndarray:
 def _plausible(poses: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
     """A trace of any sprite lessens any error a little, so a faint or tiny match has to leave next to nothing."""
     size = np.minimum(3 * np.abs(poses[:, SCALE_X] * poses[:, SCALE_Y]) ** 0.5, 1)
-    return verdicts[:, MISFIT] < 0.45 + 2 * poses[:, OPACITY] * size**3
+    # Stretched far enough, a plain bar is any rectangle.
+    scales = np.sort(np.abs(poses[:, SCALE_X : SCALE_Y + 1]))
+    return (verdicts[:, MISFIT] < 0.45 + 2 * poses[:, OPACITY] * size**3) & (
+        scales[:, 1] < np.maximum(2.5, 2 * scales[:, 0])
+    )
 
 
 def _without_traces(layer: Layer) -> Layer:
@@ -307,7 +308,7 @@ def hold_while_hidden(stack: Stack, index: int) -> Stack:
     frames = np.setdiff1d(np.arange(len(layer.poses)), clear)
     if not len(clear) or not len(frames):
         return stack
-    nearest = clear[np.abs(frames[:, None] - clear).argmin(1)]
+    nearest = nearest_of(clear, frames)
     held = layer.poses[nearest]
     hidden = judge(stack, index, frames, held, quick)[1][:, VISIBLE] < 0.04
     hidden &= on_frame(layer, stack.footage.size)[nearest] > 0.9

@@ -9,6 +9,11 @@ FULL_FADE = 12
 """A change from clear to opaque makes a frame as novel as a move of this many pixels."""
 
 
+def nearest_of(known: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """For each frame, the closest of some ascending ones."""
+    return known[np.searchsorted((known[1:] + known[:-1]) / 2, frames)]
+
+
 def on_frame(layer: Layer, size: tuple[int, int]) -> np.ndarray:
     """(frames,) the share of a layer's rectangle that lies inside the frame."""
     inside = np.clip(layer.reach, 0, size * 2)
