@@ -14,15 +14,17 @@ from spritecore.model.settings import Progress, Settings
 from spritecore.stages.assemble import box_of, group, to_sprites
 from spritecore.stages.confidence import assess
 from spritecore.stages.cutout import Hint, hints_by_shot
-from spritecore.stages.detail import Original, enlarge
+from spritecore.stages.detail import VIEW_BYTES, Original, enlarge
 from spritecore.stages.device import on_best_device
-from spritecore.stages.discover import discover, keep_leftovers, prune
+from spritecore.stages.discover import discover, prune
 from spritecore.stages.effort import EFFORTS, Effort
 from spritecore.stages.extract import extract
 from spritecore.stages.footage import Footage
+from spritecore.stages.leftovers import keep_leftovers
 from spritecore.stages.notes import describe
 from spritecore.stages.order import reorder
 from spritecore.stages.plate import bare_background
+from spritecore.stages.pose import magnified
 from spritecore.stages.scan import Scan, scan
 from spritecore.stages.segmenter import Segmenter, check_model
 from spritecore.stages.settle import repaint, retrack
@@ -92,20 +94,22 @@ def _decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, device: tor
     small = 0.5 if clip.width * clip.height > effort.working_pixels else 0.9
     structure = _structure(clip, boxes, settings, device, span.part(0, small))
     scanned, shots, stacks = structure.scanned, structure.shots, structure.stacks
-    solved = []
+    solved, reduction = [], _reduction(clip, effort)
     for shot, stack in zip(shots, stacks, strict=True):
         report = _share(span.part(small, 0.95), shot, scanned).stage("Sharpening")
-        original = Original(clip, stack.footage, scanned.factor, scanned.sources[shot.frames])
+        original = Original(clip, stack.footage, scanned.factor // reduction, reduction, scanned.sources[shot.frames])
         layers = enlarge(stack, original, effort, report) if scanned.factor > 1 else list(stack.layers)
         if isinstance(clip, Flattened):
-            layers = restore_alpha(layers, clip, original.sources, views_of_all(stack, effort.detail_views))
+            layers = restore_alpha(
+                layers, clip, original.sources, views_of_all(stack, 3, original.frames_in(VIEW_BYTES // 2))
+            )
         solved.append(layers)
     span.stage("Fitting keys", 0.95)
     crossings = [
-        cross(scanned.footage, *pair, shot, scanned.factor)
+        [magnified(poses, scanned.factor, reduction) for poses in cross(scanned.footage, *pair, shot)]
         for pair, shot in zip(pairwise(stacks), shots[1:], strict=True)
     ]
-    layers, groups = join(shots, solved, crossings), group(boxes)
+    layers, groups = join(shots, solved, crossings, not isinstance(clip, Flattened)), group(boxes)
     sprites = to_sprites(layers, groups, scanned.distinct, (clip.width, clip.height), settings.tolerance)
     starts = np.searchsorted(scanned.distinct, [shot.frames[0] - len(shot.fade_in) for shot in shots])
     notes = describe(sprites, groups, structure.live, settings.segmenter if structure.lacked_model else None)
@@ -118,7 +122,7 @@ def _decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, device: tor
 def _structure(clip: Clip, boxes: Sequence[Box], settings: Settings, device: torch.device, span: Span) -> Structure:
     check_model(settings.segmenter)
     effort, segmenter = EFFORTS[settings.quality], Segmenter(settings.segmenter, device)
-    scanned = scan(clip, boxes, effort.working_pixels, device, span.stage("Reading", 0, 0.15))
+    scanned = scan(clip, boxes, effort.working_pixels, _reduction(clip, effort), device, span.stage("Reading", 0, 0.15))
     shots = find_shots(scanned.footage)
     stacks, live = [], False
     for shot, hints in zip(shots, hints_by_shot(group(boxes), scanned, [shot.frames for shot in shots]), strict=True):
@@ -146,7 +150,7 @@ def _explain(
     for turn in range(effort.rounds):
         part = span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds)
         stack = _settle(stack, effort, part, last=0 < turn == effort.rounds - 1)
-    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85))
+    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85), patience=2)
     if found is not stack and not live:
         stack = _settle(found, effort, span.part(0.85, 0.9), last=True)
     span.stage("Painting", 0.9)
@@ -165,6 +169,13 @@ def _settle(stack: Stack, effort: Effort, span: Span, last: bool) -> Stack:
     stack = repaint(stack, effort.views)
     span.stage("Tracking again", 0.5)
     return retrack(stack, search=True, lost_only=last)
+
+
+def _reduction(clip: Clip, effort: Effort) -> int:
+    """How many times smaller than the clip its textures are."""
+    if effort.detail_pixels is None or isinstance(clip, Flattened):
+        return 1
+    return max(int((clip.width * clip.height / effort.detail_pixels) ** 0.5), 1)
 
 
 def _share(span: Span, shot: Shot, scanned: Scan) -> Span:

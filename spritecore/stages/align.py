@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from spritecore.stages.device import batches
-from spritecore.stages.layer import (
+from spritecore.stages.pose import (
     OPACITY,
     ROTATION,
     SCALE_X,

@@ -9,9 +9,11 @@ import numpy as np
 from spritecore.model.boxes import Box
 from spritecore.model.scene import Sprite, Track
 from spritecore.render.composite import to_straight
+from spritecore.stages.art import Art
 from spritecore.stages.keyframes import fit_motion
-from spritecore.stages.layer import OPACITY, Art, Layer, matrices_of
+from spritecore.stages.layer import Layer
 from spritecore.stages.masks import extent
+from spritecore.stages.pose import OPACITY, matrices_of
 from spritecore.stages.views import on_frame
 
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from spritecore.stages.footage import Footage, spread_out
-from spritecore.stages.layer import ROTATION, SCALE_X, SCALE_Y, X, Y, inverse_of, pose_at
 from spritecore.stages.masks import erode, largest_channel, rim, warp
+from spritecore.stages.pose import ROTATION, SCALE_X, SCALE_Y, X, Y, inverse_of, pose_at
 
 CELLS = 14
 """One feature is followed in each cell of a grid this wide, so that bold text cannot outvote a soft photograph."""

@@ -3,9 +3,10 @@
 import numpy as np
 import torch
 
+from spritecore.stages.art import Art
 from spritecore.stages.footage import spread_out, to_planes
-from spritecore.stages.layer import OPACITY, Art
-from spritecore.stages.masks import blur, dilate
+from spritecore.stages.masks import blur, commonest, dilate, erode, length, pieces, totals
+from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack, grid, squared
 from spritecore.stages.texture import pull_back
 from spritecore.stages.views import clarity, sprite_views
@@ -36,7 +37,7 @@ def carve(stack: Stack, index: int) -> Stack:
                 telling += bold
                 confirmed += bold & (missed < 0.4 * expected)
     follows = blur(confirmed, 1) > 0.7 * blur(telling, 1) + 1e-3
-    alien = (refuted >= 2) | ((refuted >= 1) & ~follows) | (_stays_behind(stack, index) & ~follows)
+    alien = (refuted >= 2) | ((refuted >= 1) & ~follows) | (_stays_behind(stack, index) & ~follows & ~_fill(art))
     alien = blur(alien, 1) > 0.4 * blur(art.alpha > 0.1, 1) + 1e-3
     if (art.alpha * ~alien).sum() < 0.05 * art.mass:
         return stack
@@ -58,3 +59,13 @@ def _stays_behind(stack: Stack, index: int) -> np.ndarray:
     )
     gone = layer.draw(frames, everywhere)[:, 3] < 0.5 * layer.art.texture[3].flatten()
     return ((same & gone).sum(0) >= 2).view(layer.art.size[::-1]).cpu().numpy()
+
+
+def _fill(art: Art) -> np.ndarray:
+    """(h, w) the broad area of one colour that makes up most of the artwork, if any. It looks still as it moves."""
+    body = art.alpha > 0.5 * art.alpha.max()
+    plain = body & (length(art.image[..., :3] - commonest(art.image[body, :3])) < 0.03)
+    broad = plain & dilate(erode(plain, 3), 4)
+    labels, count = pieces(broad)
+    areas = totals(labels, count, broad)
+    return (labels == areas.argmax()) & (areas.max() > 0.6 * body.sum())

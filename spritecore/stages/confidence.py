@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from spritecore.stages.align import GAIN, HIT, MISFIT, VISIBLE, Precision, judge
-from spritecore.stages.layer import OPACITY, Layer
+from spritecore.stages.layer import Layer
+from spritecore.stages.masks import dilate, slope, warp
+from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack
 from spritecore.stages.views import nearest_of, on_frame
 
@@ -23,12 +25,33 @@ def _assessed(stack: Stack, index: int) -> Layer:
     verdicts = np.zeros((len(durations), 4))
     verdicts[frames] = judge(stack, index, frames, layer.poses[frames], Precision(step=2))[1]
     weights = layer.poses[:, OPACITY] * verdicts[:, VISIBLE] * ~layer.changing
-    misfit = verdicts[:, MISFIT].clip(0, 1)
+    misfit = verdicts[:, MISFIT].clip(0, 1) * ~layer.changing
     typical = float(np.average(misfit, weights=weights * durations + 1e-9))
     doubtful = (weights > 0.25) & ((misfit > max(0.5, typical + 0.2)) | (verdicts[:, HIT] < 0.4))
     doubtful |= _lost(stack, layer, verdicts[:, GAIN], doubtful)
-    fit = (1 - typical) * (1 - durations[doubtful].sum() / durations[layer.present | doubtful].sum())
-    return replace(layer, confidence=fit, doubtful=doubtful, visible=verdicts[:, VISIBLE].clip(0, 1))
+    fit = (
+        (1 - typical) ** 2
+        * _cut_quality(stack, index)
+        * (1 - durations[doubtful].sum() / durations[layer.present | doubtful].sum())
+    )
+    return replace(layer, confidence=float(fit), doubtful=doubtful, visible=verdicts[:, VISIBLE].clip(0, 1))
+
+
+def _cut_quality(stack: Stack, index: int) -> float:
+    """0..1: how far the sprite's shape was seen, and not guessed. A wrong shape can still fit every frame."""
+    layer, footage = stack.layers[index], stack.footage
+    art, lookup = layer.art, layer.matrices[layer.key]
+    outline = slope(art.alpha) > 0.5 * art.alpha.max()
+    outline &= warp(np.ones(footage.size[::-1], np.float32), lookup, art.size) > 0.99
+    if layer.looks is not None or not outline.any():
+        return 1.0
+    edges, doubt = (
+        warp(plane, lookup, art.size) for plane in (slope(footage.image(layer.key)), stack.doubt(layer.key))
+    )
+    unseen = (dilate(edges, 1)[outline] < 3 * footage.noise + 0.02).mean()
+    unknown_behind = min(np.average(doubt, weights=art.alpha) / 0.1, 1)
+    invented = 0 if art.doubt is None else (art.alpha * (art.doubt > 0)).sum() / art.mass
+    return float((1 - unseen) ** 2 * (1 - 0.4 * unknown_behind) * (1 - invented))
 
 
 def _lost(stack: Stack, layer: Layer, gains: np.ndarray, doubtful: np.ndarray) -> np.ndarray:

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spritecore.model.boxes import Box
+from spritecore.stages.art import Art
 from spritecore.stages.footage import Footage, to_planes
-from spritecore.stages.layer import OPACITY, Art, Layer, pose_at
+from spritecore.stages.layer import Layer
 from spritecore.stages.masks import Rectangle, area, dilate, extent, filled, length, pieces, slope, totals, within
 from spritecore.stages.matte import guess_matte, paint
+from spritecore.stages.pose import OPACITY, pose_at
 from spritecore.stages.scan import Scan
 from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack
@@ -39,7 +41,7 @@ class Hint:
 
 
 def hints_by_shot(groups: Sequence[Sequence[Box]], scanned: Scan, shots: Sequence[np.ndarray]) -> list[list[Hint]]:
-    """For each shot, given by its frames, a hint for each sprite that has a box in it. The first that shows it large leads."""
+    """For each shot, given by its frames, a hint for each sprite that has a box in it. Its first large box leads."""
     hints: list[list[Hint]] = [[] for _ in shots]
     for number, boxes in enumerate(groups):
         marks: dict[int, list[Hint]] = {}
@@ -76,7 +78,7 @@ class Cut:
 
 
 def belonging(mask: np.ndarray, hint: Hint) -> np.ndarray:
-    """The part of a mask that a box means: pieces that lie mostly in it, and the boxed part of those it cuts through."""
+    """What a box means of a mask: pieces that lie mostly in it, and the boxed part of those it cuts through."""
     size = mask.shape[::-1]
     box = filled(hint.box, size)
     labels, count = pieces(mask)

@@ -9,19 +9,26 @@ import torch
 from torch.nn import functional
 
 from spritecore.model.clip import Clip
+from spritecore.model.errors import SpriteError
+from spritecore.model.limits import MOST_TEXTURE_SIDE
 from spritecore.stages.align import Precision
+from spritecore.stages.art import Art
 from spritecore.stages.effort import Effort
 from spritecore.stages.flexible import paint_looks
+from spritecore.stages.follow import polish
 from spritecore.stages.footage import Footage, padded
-from spritecore.stages.layer import Art, Layer, Looks, X, Y
-from spritecore.stages.scan import least_noise
+from spritecore.stages.layer import Layer, Looks
+from spritecore.stages.pose import magnified
+from spritecore.stages.scan import least_noise, read_small
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import solve_background, solve_sprite
-from spritecore.stages.track import polish
 from spritecore.stages.views import views_of_all
 
 BATCH_BYTES = 200_000_000
 """Full-size frames are polished in batches of this size."""
+VIEW_BYTES = 1_500_000_000
+"""Textures are solved from fewer frames each if together they would take more than this."""
+MOST_LOOK_BYTES = 2_000_000_000
 NOISIEST = 6 / 255
 
 
@@ -32,31 +39,54 @@ class Original:
     clip: Clip
     small: Footage
     factor: int
+    """How many times larger than `small` its frames are read."""
+    reduction: int
+    """How many times smaller than the clip's that is."""
     sources: np.ndarray
     """The clip's frame for each frame of `small`."""
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return -(-self.clip.width // self.reduction), -(-self.clip.height // self.reduction)
+
+    def frames_in(self, memory: int) -> int:
+        return max(memory // (4 * self.size[0] * self.size[1]), 1)
+
     def read(self, frames: np.ndarray, batch: int) -> Iterator[tuple[np.ndarray, Footage]]:
-        stream = self.clip.read(self.sources[frames].tolist())
+        stream = read_small(self.clip, self.sources[frames].tolist(), self.reduction)
         noise = None
         for first in range(0, len(frames), batch):
             chosen = frames[first : first + batch]
-            pixels = np.empty((len(chosen), self.clip.height, self.clip.width, 4), np.uint8)
+            pixels = np.empty((len(chosen), *self.size[::-1], 4), np.uint8)
             for slot in pixels:
                 padded(next(stream), slot)
             if noise is None:
                 # Shrinking averaged some of the codec's noise away, and may have hidden all of it.
                 grown = self.small.noise * self.factor**0.5 if self.small.noise > 1 / 255 else 0
-                noise = min(max(grown, least_noise(pixels)), NOISIEST)
+                noise = min(max(grown, least_noise(pixels), 2 / 255 * (self.reduction > 1)), NOISIEST)
             yield chosen, Footage(pixels, self.small.durations[chosen], noise, self.small.device)
 
 
 def enlarge(stack: Stack, original: Original, effort: Effort, report: Callable[[float], None]) -> list[Layer]:
     """The layers at the clip's size."""
+    if max(stack.layers[0].art.size) * original.factor > MOST_TEXTURE_SIDE:
+        raise SpriteError(
+            f"The background travels so far that its picture would be over {MOST_TEXTURE_SIDE} pixels long. "
+            "Choose a part of the clip with --frames FIRST:LAST."
+        )
+    looks = sum(layer.looks.textures.numel() for layer in stack.layers if layer.looks) * original.factor**2
+    if looks > MOST_LOOK_BYTES:
+        raise SpriteError(
+            f"The sprites that change their look would need {looks / 1e9:.1f} GB of pictures, "
+            f"and a job may have {MOST_LOOK_BYTES / 1e9:g}. "
+            "Choose a part with --frames FIRST:LAST, or use --quality draft."
+        )
     layers = [_enlarged(layer, original.factor) for layer in stack.layers]
-    frames = views_of_all(stack, effort.detail_views)
+    frames = views_of_all(stack, effort.detail_views, original.frames_in(VIEW_BYTES))
     arts = _sharpen(layers, *next(original.read(frames, len(frames))), effort, lambda done: report(0.7 * done))
     layers = [layer.with_art(art) for layer, art in zip(layers, arts, strict=True)]
-    return _fit_every_frame(layers, original, effort, lambda done: report(0.7 + 0.3 * done))
+    layers = _fit_every_frame(layers, original, effort, lambda done: report(0.7 + 0.3 * done))
+    return [layer.with_poses(magnified(layer.poses, original.reduction, original.reduction)) for layer in layers]
 
 
 def _enlarged(layer: Layer, factor: int) -> Layer:
@@ -68,8 +98,7 @@ def _enlarged(layer: Layer, factor: int) -> Layer:
         else cv2.resize(art.doubt, None, fx=factor, fy=factor, interpolation=cv2.INTER_NEAREST)
     )
     bounds = None if layer.bounds is None else layer.bounds * factor
-    poses = layer.poses.copy()
-    poses[:, X : Y + 1] *= factor
+    poses = magnified(layer.poses, factor)
     art = Art(texture, (art.anchor[0] * factor, art.anchor[1] * factor), art.opaque, doubt)
     return replace(layer, art=art, poses=poses, bounds=bounds, looks=looks and replace(looks, texel=factor))
 
@@ -106,9 +135,7 @@ def _fit_every_frame(
         for layer, rest in zip(layers, rests, strict=True)
     ]
     frames = np.flatnonzero(np.any(moving + [layer.changing for layer in layers], 0))
-    for batch, footage in original.read(
-        frames, max(BATCH_BYTES // (4 * original.clip.width * original.clip.height), 1)
-    ):
+    for batch, footage in original.read(frames, original.frames_in(BATCH_BYTES)):
         report(float(np.searchsorted(frames, batch[0]) / len(frames)))
         stack = Stack(footage, tuple(layer.on_frames(batch) for layer in layers))
         for index, rest in enumerate(rests):

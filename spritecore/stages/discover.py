@@ -13,11 +13,9 @@ from spritecore.model.limits import MOST_SPRITES
 from spritecore.stages.align import GAIN, HIT, Precision, judge
 from spritecore.stages.cutout import Cut, Hint, belonging, cut_out
 from spritecore.stages.extract import add
-from spritecore.stages.flexible import paint_looks
-from spritecore.stages.footage import spread_out, to_planes
-from spritecore.stages.layer import OPACITY, Art, Layer, pose_at
+from spritecore.stages.footage import spread_out
 from spritecore.stages.leads import SMALLEST, Lead, Leads, gap, loose, parts_of, single_ink
-from spritecore.stages.masks import dilate, erode, extent, length, likeness, pieces, slope, totals, touching, within
+from spritecore.stages.masks import dilate, erode, extent, length, likeness, pieces, slope, totals, touching
 from spritecore.stages.nested import clear_plate, painted_over
 from spritecore.stages.plate import imprint
 from spritecore.stages.rebase import rebase
@@ -30,7 +28,7 @@ from spritecore.stages.views import clarity
 PATIENCE = 4
 """The search ends after this many guesses in a row that came to nothing."""
 LIVE_SHARE = 0.2
-"""If this much of a typical frame is unexplained and changing, and no sprite can be found in it, the clip is live footage."""
+"""A clip is live footage if this much of a typical frame keeps changing, and sprites do not explain it."""
 TRIAL_FRAMES = 16
 """A long clip that may be live footage is first tried on this many frames."""
 PASSING = 0.15
@@ -38,7 +36,7 @@ SHORTEST = 3
 """Frames on which a thing must be matched to count as a sprite."""
 
 
-def discover(stack: Stack, report: Callable[[float], None]) -> tuple[Stack, bool]:
+def discover(stack: Stack, report: Callable[[float], None], patience: float = PATIENCE) -> tuple[Stack, bool]:
     """The stack with every further sprite that is worth having, and whether what is left looks like live footage."""
     leads, failures, attempts = Leads(stack), 0.0, 0.0
     initial, restless, count = leads.errors.sum() + 1e-6, leads.restless, len(stack.footage)
@@ -58,7 +56,7 @@ def discover(stack: Stack, report: Callable[[float], None]) -> tuple[Stack, bool
         if trial is None:
             failures += 0.4 if misfit else 1
             leads.retire(lead)
-            if failures >= PATIENCE:
+            if failures >= patience:
                 break
             continue
         stack, failures = unite(trial, newest_only=True), 0
@@ -106,7 +104,7 @@ def _resume(stack: Stack, lead: Lead) -> Stack | None:
 
 def _explain(stack: Stack, lead: Lead) -> Stack | None:
     """The stack with the lead as a new sprite, if other frames bear that out."""
-    if _in_plate(stack, lead):
+    if stack.layers[0].moves or _in_plate(stack, lead):
         hint = Hint(lead.frame, extent(lead.region))
         if (cleared := clear_plate(stack, [hint])) is not stack:
             stack, lead = cleared, replace(lead, mask=belonging(loose(cleared, np.array([lead.frame]))[0] > 0, hint))
@@ -152,7 +150,7 @@ def _matched(stack: Stack, index: int) -> np.ndarray:
 def _is_poor(stack: Stack, index: int) -> bool:
     """Whether a track is often loose, or ends abruptly with much unexplained where the sprite has just been."""
     layer = stack.layers[index]
-    if _matched(stack, index).sum() < 0.75 * layer.present.sum():
+    if layer.looks or _matched(stack, index).sum() < 0.75 * layer.present.sum():
         return True
     changes = np.flatnonzero(np.diff(layer.present))
     there, gone = changes + layer.present[changes + 1], changes + layer.present[changes]
@@ -170,7 +168,7 @@ def _without_composites(stack: Stack) -> Stack:
         shown = np.flatnonzero(new.present)
         nearest = shown[np.abs(shown - old.key).argmin(), None]
         margin = 0.1 * max(stack.footage.size)
-        if old.hint is not None or old.looks or not new.meets(nearest, old.reach[old.key, None], margin)[0]:
+        if old.hint is not None or not new.meets(nearest, old.reach[old.key, None], margin)[0]:
             continue
         if new.art.mass < 0.08 * old.art.mass or not _is_poor(stack, index):
             continue
@@ -239,34 +237,3 @@ def _main_part(mask: np.ndarray, kept: np.ndarray, reach: int) -> np.ndarray:
     labels, count = pieces(dilate(kept, reach))
     areas = totals(labels, count, kept)
     return kept & (areas > 0.15 * areas.max())[labels]
-
-
-def keep_leftovers(stack: Stack) -> Stack:
-    """Give whatever clearly changes, and is no sprite's, a flexible sprite of its own, so that it does not vanish."""
-    footage = stack.footage
-    leads = Leads(stack)
-    bold = np.stack([dilate(erode(errors > 0, 1), 1) for errors in leads.errors])
-    # On top of known sprites, only something large is more than their error.
-    for mask, frame in zip(bold, leads.frames, strict=True):
-        if 0 < mask.mean() < 0.015:
-            mask &= stack.whole(len(stack.layers), np.array([frame])).clear.view(mask.shape).cpu().numpy() > 0.9
-    labels, count = pieces(dilate(np.max(bold, 0), gap(footage.size)))
-    areas = np.stack([totals(labels, count, mask) for mask in bold])[:, 1:]
-    for label in np.flatnonzero((areas > 0.002 * labels.size).sum(0) >= SHORTEST)[:4]:
-        region = labels == label + 1
-        rectangle = extent(region)
-        every = np.arange(len(footage))
-        changing = (
-            np.concatenate(
-                [(loose(stack, part) * region > 0).sum((1, 2)) for part in np.array_split(every, len(every) // 50 + 1)]
-            )
-            > 0.05 * areas[:, label].max()
-        )
-        texture = np.repeat(region[within(rectangle)][..., None], 4, 2)
-        poses = np.tile(pose_at(*rectangle[:2]), (len(footage), 1))
-        poses[:, OPACITY] = changing
-        layer = Layer(
-            Art(to_planes(texture, footage.device), (0, 0)), poses, int(leads.frames[areas[:, label].argmax()])
-        )
-        stack = paint_looks(stack.put(len(stack.layers), layer), len(stack.layers), changing, "free")
-    return stack

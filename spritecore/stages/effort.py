@@ -13,8 +13,8 @@ class Effort:
     """Turns of ordering, repainting and tracking again at that size. Each corrects what the last one had wrong."""
     views: int
     """The frames from which a texture is solved at that size."""
-    repairs: bool
-    """Whether a sprite that fits badly is cut out again in other ways."""
+    detail_pixels: int | None
+    """Textures are solved at 1/2, 1/3... of the clip's size while a frame keeps this area. None is the full size."""
     detail_rounds: int
     """Turns of repainting at the clip's own size. The first sees one frame; the rest see `detail_views`."""
     detail_views: int
@@ -23,7 +23,7 @@ class Effort:
 
 
 EFFORTS: dict[Quality, Effort] = {
-    "draft": Effort(30_000, 1, 6, False, 1, 3, False),
-    "normal": Effort(75_000, 2, 12, True, 3, 8, True),
-    "best": Effort(240_000, 3, 20, True, 4, 16, True),
+    "draft": Effort(30_000, 1, 6, 400_000, 1, 3, False),
+    "normal": Effort(75_000, 2, 12, None, 3, 8, True),
+    "best": Effort(240_000, 3, 20, None, 4, 16, True),
 }

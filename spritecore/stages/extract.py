@@ -9,15 +9,17 @@ from spritecore.stages.align import Precision
 from spritecore.stages.carve import carve
 from spritecore.stages.cutout import Hint, cut_out, unexplained
 from spritecore.stages.flexible import make_flexible
+from spritecore.stages.follow import follow, polish
 from spritecore.stages.footage import to_planes
-from spritecore.stages.layer import OPACITY, Layer
+from spritecore.stages.layer import Layer
 from spritecore.stages.masks import area, slope, within
 from spritecore.stages.nested import clear_plate, without_nested
+from spritecore.stages.pose import OPACITY
 from spritecore.stages.rebase import rebase
 from spritecore.stages.segmenter import Segmenter
 from spritecore.stages.stack import Stack
 from spritecore.stages.still import lift
-from spritecore.stages.track import Tracker, follow, polish
+from spritecore.stages.track import Tracker
 
 MOVES = 0.45
 """A box that unexplained pixels span by more than this holds a sprite that the plate is free of."""

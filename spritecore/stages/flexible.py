@@ -1,6 +1,6 @@
 """Sprites whose look changes: a wipe, typed text, a change of colour, video in a frame. After Jojic and Frey.
 
-Any error could be hidden in a texture for each frame, so a sprite gets those only where the change keeps to its outline.
+A texture for each frame could hide any error, so a sprite gets those only where the change keeps to its outline.
 """
 
 from dataclasses import replace
@@ -10,10 +10,11 @@ import torch
 
 from spritecore.stages.footage import spread_out, to_image
 from spritecore.stages.inpaint import spread
-from spritecore.stages.layer import OPACITY, Change, Layer, Looks, matrices_of, transform
+from spritecore.stages.layer import Change, Layer, Looks
 from spritecore.stages.masks import blur, dilate, dot
 from spritecore.stages.matte import guess_matte, paint
 from spritecore.stages.plate import imprint
+from spritecore.stages.pose import OPACITY, matrices_of, transform
 from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack, squared
 from spritecore.stages.texture import pull_back

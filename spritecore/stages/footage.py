@@ -15,7 +15,7 @@ LOSSY = 1.5 / 255
 
 
 def shrink(frame: np.ndarray, factor: int) -> np.ndarray:
-    """The mean of each factor x factor block. The last blocks are completed from the edge, so the grids stay aligned."""
+    """The mean of each factor x factor block. The last blocks are completed from the edge, to keep grids aligned."""
     if factor == 1:
         return frame
     below, right = -frame.shape[0] % factor, -frame.shape[1] % factor

@@ -1,200 +1,18 @@
 """A sprite while it is being solved: a float texture, and a pose on every distinct frame."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from spritecore.model.affine import compose
-from spritecore.model.scene import CHANNELS
-from spritecore.stages.footage import to_image
-from spritecore.stages.masks import Rectangle, dilate, extent, slope
+from spritecore.stages.art import Art, read_at
+from spritecore.stages.pose import OPACITY, inverse_of, matrices_of, transform
 
-X, Y, ROTATION, SCALE_X, SCALE_Y, SHEAR, OPACITY = range(7)
-"""The columns of a pose, in the order of CHANNELS."""
-BLURS = np.array([1, 2, 3, 4, 6, 9, 14])
-"""Widths, in texels, of the box filters through which a texture is read when it is shrunk."""
-BETWEEN_BLURS = (BLURS[1:] + BLURS[:-1]) / 2
-TILE_MARGIN = int(BLURS[-1]) + 1
 Change = Literal["revealed", "recoloured", "free"]
 """How a flexible sprite's looks relate to its art: parts of it, its shape in other colours, or anything within it."""
-THINNEST = 0.02
-"""The least scale that a pose may have, so that its matrix has an inverse."""
-
-
-def pose_at(x: float, y: float) -> np.ndarray:
-    return np.array([x, y, 0, 1, 1, 0, 1.0])
-
-
-def matrices_of(poses: np.ndarray, anchor: tuple[float, float] = (0, 0)) -> np.ndarray:
-    return compose(dict(zip(CHANNELS, poses.T, strict=True)), anchor)
-
-
-def inverse_of(matrices: np.ndarray) -> np.ndarray:
-    (a, b, x), (c, d, y) = matrices.transpose(1, 2, 0)
-    return (
-        np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]).transpose(2, 0, 1) / (a * d - b * c)[:, None, None]
-    )
-
-
-def transform(matrices: np.ndarray, points: Tensor) -> Tensor:
-    """(n, 2, p) points through (n, 2, 3) matrices."""
-    rows = torch.as_tensor(matrices, dtype=torch.float32, device=points.device)
-    return torch.addcmul(rows[..., 2:], rows[..., :1], points[:, :1]).addcmul_(rows[..., 1:2], points[:, 1:])
-
-
-def _running_mean(planes: Tensor, width: int, axis: int) -> Tensor:
-    count = planes.shape[axis] - width + 1
-    result = planes.narrow(axis, 0, count) / width
-    for shift in range(1, width):
-        result.add_(planes.narrow(axis, shift, count), alpha=1 / width)
-    return result
-
-
-def _read(images: Tensor, origin: np.ndarray, offsets: Tensor, padding: str) -> Tensor:
-    """(n, c, p) from (n, c, h, w), at (n, 2, p) offsets from an origin that is given from the images' centre."""
-    size = np.array(images.shape[:1:-1])
-    terms = offsets.new_tensor(np.concatenate([[2 / size], (2 * origin / size).reshape(-1, 2)])[..., None])
-    grid = torch.addcmul(terms[1:], offsets, terms[:1]).transpose(1, 2)[:, None]
-    return functional.grid_sample(images, grid, "bilinear", padding, False)[:, :, 0]
-
-
-@dataclass(frozen=True, eq=False)
-class Art:
-    texture: Tensor
-    """(4, h, w) premultiplied, 0..1."""
-    anchor: tuple[float, float]
-    opaque: bool = False
-    """A background: its edge continues for ever."""
-    doubt: np.ndarray | None = None
-    """(h, w) the colour error to expect of texels that were invented; 0 where a frame shows them."""
-    trust: np.ndarray | None = None
-    """(h, w) 0..1, low on texels that may prove to be another sprite's."""
-    _sheets: dict[bool, tuple[Tensor, list[tuple[int, int]]]] = field(default_factory=dict, init=False, repr=False)
-    _filtered: dict[tuple[int, int, bool], Tensor] = field(default_factory=dict, init=False, repr=False)
-    _probes: dict[tuple[int, int], tuple[Tensor, Tensor]] = field(default_factory=dict, init=False, repr=False)
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.texture.shape[2], self.texture.shape[1]
-
-    @cached_property
-    def image(self) -> np.ndarray:
-        """The texture on the host, (h, w, 4)."""
-        return to_image(self.texture)
-
-    @cached_property
-    def alpha(self) -> np.ndarray:
-        return self.texture[3].cpu().numpy()
-
-    @cached_property
-    def mass(self) -> float:
-        return float(self.alpha.sum())
-
-    @cached_property
-    def outline(self) -> Rectangle:
-        """The texels that are not empty."""
-        return extent(self.alpha > 0)
-
-    @cached_property
-    def radius(self) -> float:
-        x0, y0, x1, y1 = self.outline
-        return max(float(np.hypot(x1 - x0, y1 - y0)) / 2, 1)
-
-    def reach(self, poses: np.ndarray, rectangle: Rectangle | None = None) -> np.ndarray:
-        """(n, 4) x0, y0, x1, y1 in the frame, of the outline or of another rectangle of texels."""
-        x0, y0, x1, y1 = rectangle or self.outline
-        corners = matrices_of(poses, self.anchor) @ np.array([[x0, x1, x0, x1], [y0, y0, y1, y1], [1, 1, 1, 1]])
-        return np.concatenate([corners.min(-1), corners.max(-1)], -1)
-
-    def sample(self, poses: np.ndarray, offsets: Tensor, step: int = 1, slopes: bool = False) -> Tensor:
-        """(n, 4, p) at (n, 2, p) offsets from the anchor, as seen in pixels `step` wide. Opacity is not applied.
-
-        With `slopes`, eight more channels hold the texture's derivatives along x and y.
-        """
-        footprint = step / np.abs(poses[:, SCALE_X : SCALE_Y + 1])
-        blurs = [(across, down) for across, down in BLURS[np.searchsorted(BETWEEN_BLURS, footprint)].tolist()]
-        centre = np.array([self.anchor[0] - self.size[0] / 2, self.anchor[1] - self.size[1] / 2])
-        kinds = set(blurs)
-        if len(kinds) == 1:
-            planes = self._filter(*blurs[0], slopes).expand(len(offsets), -1, -1, -1)
-            return _read(planes, centre, offsets, "border" if self.opaque else "zeros")
-        # All the blurs lie on one sheet, so that any mixture of sizes is read in one call.
-        sheet, slots = self._sheet(kinds, slopes)
-        tile = np.array([sheet.shape[2], sheet.shape[1] // len(slots)])
-        anchors = np.array(self.anchor) + 1 + (np.array(blurs) - 1) / 2
-        low, high = offsets.new_tensor(np.array([0.5 - anchors, tile - 0.5 - anchors])[..., None])
-        anchors[:, 1] += np.array([slots.index(blur) for blur in blurs]) * tile[1]
-        origins = anchors - np.array(sheet.shape[:0:-1]) / 2
-        return _read(sheet.expand(len(offsets), -1, -1, -1), origins, offsets.clamp(low, high), "border")
-
-    def _sheet(self, blurs: set[tuple[int, int]], slopes: bool) -> tuple[Tensor, list[tuple[int, int]]]:
-        """Filtered textures, one below the other on tiles of one size, and the blur of each."""
-        if slopes not in self._sheets or not blurs.issubset(self._sheets[slopes][1]):
-            old, slots = self._sheets.get(slopes, (None, []))
-            added = sorted(blurs.difference(slots))
-            tiles = [
-                self._padded(self._filter(across, down, slopes), (1, TILE_MARGIN - across, 1, TILE_MARGIN - down))
-                for across, down in added
-            ]
-            self._sheets[slopes] = torch.cat(tiles if old is None else [old, *tiles], 1), slots + added
-        return self._sheets[slopes]
-
-    def _filter(self, across: int, down: int, slopes: bool) -> Tensor:
-        """The texture under a box filter, grown evenly so that its centre stays where it is."""
-        key = across, down, slopes
-        if key not in self._filtered:
-            if slopes:
-                wide = self._padded(self._filter(across, down, False), (1, 1, 1, 1))
-                along, downward = wide[:, 1:-1, 2:] - wide[:, 1:-1, :-2], wide[:, 2:, 1:-1] - wide[:, :-2, 1:-1]
-                self._filtered[key] = torch.cat([wide[:, 1:-1, 1:-1], along / 2, downward / 2])
-            elif across == down == 1:
-                self._filtered[key] = self.texture
-            else:
-                wide = self._padded(self.texture, (across - 1, across - 1, down - 1, down - 1))
-                self._filtered[key] = _running_mean(_running_mean(wide, down, 1), across, 2)
-        return self._filtered[key]
-
-    def _padded(self, planes: Tensor, margins: tuple[int, int, int, int]) -> Tensor:
-        return functional.pad(planes, margins, "replicate" if self.opaque else "constant")
-
-    def probes(self, step: int, count: int) -> tuple[Tensor, Tensor]:
-        """(2, p) offsets from the anchor, on and around the artwork and mostly at its edges; (p,) the area of each."""
-        if (step, count) not in self._probes:
-            margin = 0 if self.opaque else 2 * step
-            image = cv2.copyMakeBorder(self.image, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
-            edges = slope(cv2.blur(image[..., :3] + image[..., 3:] / 2, (step, step)))
-            near = dilate(image[..., 3] > 0.03, margin)
-            density = near * (dilate(edges, step // 2) + 0.3 * edges[near].mean() + 1e-3) if near.any() else edges + 1
-            trust = np.ones_like(density) if self.trust is None else np.pad(self.trust, margin, "edge")
-            total = np.cumsum(density * trust, dtype=float)
-            # Evenly spaced draws, jittered by the golden ratio so that they do not line up with the rows.
-            draws = (np.arange(count) + np.arange(count) * 0.618034 % 1) * (total[-1] / count)
-            chosen, repeats = np.unique(np.searchsorted(total, draws, "right"), return_counts=True)
-            rows, columns = np.divmod(chosen, density.shape[1])
-            offsets = np.stack([columns - self.anchor[0], rows - self.anchor[1]]) + 0.5 - margin
-            areas = repeats * total[-1] / count / density[rows, columns]
-            self._probes[step, count] = self.texture.new_tensor(offsets), self.texture.new_tensor(areas)
-        return self._probes[step, count]
-
-    def reframed(self, rectangle: Rectangle) -> "Art":
-        """The same artwork on a canvas that is cropped or padded to this rectangle of texels."""
-        x0, y0, x1, y1 = rectangle
-        margins = (-x0, x1 - self.size[0], -y0, y1 - self.size[1])
-        shift = np.array([[1.0, 0, -x0], [0, 1, -y0]])
-        doubt = None if self.doubt is None else cv2.warpAffine(self.doubt, shift, (x1 - x0, y1 - y0))
-        anchor = self.anchor[0] - x0, self.anchor[1] - y0
-        return Art(functional.pad(self.texture, margins), anchor, self.opaque, doubt)
-
-    def trimmed(self, margin: int) -> "Art":
-        """The same artwork with this much empty canvas round it."""
-        x0, y0, x1, y1 = self.outline
-        return self.reframed((x0 - margin, y0 - margin, x1 + margin, y1 + margin)) if x1 > x0 else self
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,7 +30,7 @@ class Looks:
 
     def sample(self, frames: np.ndarray, offsets: Tensor) -> Tensor:
         chosen = self.textures[torch.as_tensor(self.index[frames], device=offsets.device)] / 255
-        return _read(chosen, np.array(self.anchor) - np.array(chosen.shape[:1:-1]) / 2, offsets / self.texel, "zeros")
+        return read_at(chosen, np.array(self.anchor) - np.array(chosen.shape[:1:-1]) / 2, offsets / self.texel, "zeros")
 
 
 @dataclass(frozen=True, eq=False)

@@ -137,7 +137,7 @@ def _solid(
     ridges = firm & ~dilate(inside, band + 1) & (contrast >= 0.9 * dilate(contrast, 1))
     colour = _nearest(look, inside | ridges)
     alpha, miss = unmix(look, behind, colour, sighting)
-    # Where the colour from inside fits badly, or is too like the backdrop to tell, the shape itself is the better guide.
+    # Where the colour from inside fits badly, or is too like the backdrop to tell, the shape is the better guide.
     unsure = ((miss + sighting.tolerance) / (length(colour - behind) + 1e-3) * 2 - 0.3).clip(0, 1)
     outline = (2 * blur(firm, 1) - 0.6).clip(0, 1) * firm
     alpha = np.where(inside, 1, (alpha + unsure * (outline - alpha)) * (body & dilate(firm, band)))

@@ -78,7 +78,7 @@ def clear_plate(stack: Stack, hints: Sequence[Hint]) -> Stack:
 
 
 def _remnant(plate: np.ndarray, image: np.ndarray, hint: Hint, others: np.ndarray, noise: float) -> np.ndarray:
-    """What a busy plate kept of a sprite that moves a little: it has the sprite's colours, and not the surroundings'."""
+    """What a busy plate kept of a sprite that moves a little: it has the sprite's colours, not the surroundings'."""
     size = image.shape[1], image.shape[0]
     box = filled(hint.box, size)
     moved = box & ~others & (length(image - plate) > 3 * noise + 0.03 + 0.3 * slope(plate))

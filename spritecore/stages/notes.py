@@ -19,13 +19,15 @@ def describe(
     elif not found and not groups:
         camera = any(curve.keys for sprite in sprites for curve in sprite.motion.curves.values())
         notes.append(
-            f"Nothing moves{' but the background' if camera else ''}, so no sprites were found. Box a still element to lift it off the background."
+            f"Nothing moves{' but the background' if camera else ''}, so no sprites were found. "
+            "Box a still element to lift it off the background."
         )
     for number, boxes in enumerate(groups, 1):
         if not any(sprite.boxes is boxes for sprite in sprites):
             corners = ", ".join(f"{value:g}" for value in boxes[0].box)
             notes.append(
-                f"There is nothing in the box of {boxes[0].name or f'Sprite {number}'} ({corners}), so it gave no sprite."
+                f"There is nothing of its own in the box of {boxes[0].name or f'Sprite {number}'} ({corners}), "
+                "so it gave no sprite."
             )
     if groups and (unboxed := [sprite.name for sprite in found if sprite.boxes not in groups]):
         notes.append(f"Something that had no box also moves, and was added: {', '.join(unboxed)}.")
@@ -33,6 +35,7 @@ def describe(
         notes.append(f"These change their look, so each is a sequence of pictures: {', '.join(flexible)}.")
     if missing_model:
         notes.append(
-            f"The model {missing_model} is not installed, so sprites that never move were cut out on colour alone. Run `spritecore fetch-model` for better edges."
+            f"The model {missing_model} is not installed, so sprites that never move were cut out on colour alone. "
+            "Run `spritecore fetch-model` for better edges."
         )
     return notes

@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from spritecore.stages.layer import OPACITY, Layer, matrices_of, transform
+from spritecore.stages.layer import Layer
+from spritecore.stages.pose import OPACITY, matrices_of, transform
 from spritecore.stages.stack import Stack, grid
 from spritecore.stages.texture import refit_sprite
 from spritecore.stages.views import FULL_FADE, most_varied

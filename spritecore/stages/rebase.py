@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from spritecore.stages.art import Art
 from spritecore.stages.cutout import MARGIN
-from spritecore.stages.layer import OPACITY, ROTATION, SCALE_X, SCALE_Y, SHEAR, Art, Layer, X, Y, matrices_of, transform
+from spritecore.stages.layer import Layer
+from spritecore.stages.pose import OPACITY, ROTATION, SCALE_X, SCALE_Y, SHEAR, X, Y, matrices_of, transform
 from spritecore.stages.stack import Stack, grid
 from spritecore.stages.views import on_frame
 

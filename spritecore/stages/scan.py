@@ -1,7 +1,7 @@
 """Step 1: decode once at a working size, measure the codec's noise, and merge frames that are equal within it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -39,14 +39,17 @@ class Scan:
 
 
 def scan(
-    clip: Clip, boxes: Sequence[Box], working_pixels: int, device: torch.device, report: Callable[[float], None]
+    clip: Clip,
+    boxes: Sequence[Box],
+    working_pixels: int,
+    multiple: int,
+    device: torch.device,
+    report: Callable[[float], None],
 ) -> Scan:
-    factor = _working_factor(clip, boxes, working_pixels)
+    """The frames are shrunk by a whole `multiple`."""
+    factor = math.ceil(_working_factor(clip, boxes, working_pixels) / multiple) * multiple
     frames = np.empty((clip.frame_count, -(-clip.height // factor), -(-clip.width // factor), 4), np.uint8)
-    every = range(clip.frame_count)
-    for index, frame in enumerate(
-        read_shrunk(clip, every, factor) or (shrink(frame, factor) for frame in clip.read(every))
-    ):
+    for index, frame in enumerate(read_small(clip, range(clip.frame_count), factor)):
         padded(frame, frames[index])
         report(index / clip.frame_count)
     noise = measure_noise(frames)
@@ -59,6 +62,10 @@ def scan(
         frames[kept] = frames[middle]
     footage = Footage(frames[: len(starts)], durations, noise, device)
     return Scan(footage, factor, np.repeat(np.arange(len(starts)), durations))
+
+
+def read_small(clip: Clip, frames: Sequence[int], factor: int) -> Iterator[np.ndarray]:
+    return read_shrunk(clip, frames, factor) or (shrink(frame, factor) for frame in clip.read(frames))
 
 
 def _working_factor(clip: Clip, boxes: Sequence[Box], working_pixels: int) -> int:

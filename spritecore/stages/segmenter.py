@@ -46,7 +46,8 @@ def check_model(name: str | None) -> None:
     """A job goes on without the default model, but not without one that the user asked for."""
     if name not in (None, DEFAULT_SEGMENTER) and not is_available(str(name)):
         raise SpriteError(
-            f"The model {name} is not on this machine. Name its folder, or run `spritecore fetch-model --segmenter {name}`."
+            f"The model {name} is not on this machine. "
+            f"Name its folder, or run `spritecore fetch-model --segmenter {name}`."
         )
 
 
@@ -71,7 +72,7 @@ class Segmenter:
     """Whether a sprite needed the model, and it was not there."""
 
     def segment(self, image: np.ndarray, box: Rectangle) -> np.ndarray | None:
-        """(3, h, w) masks of what the box may hold in a (h, w, 3) image of 0..1, likeliest first; None with no model."""
+        """(3, h, w) masks of what the box may hold in a (h, w, 3) image, likeliest first; None with no model."""
         if self.name is None or not is_available(self.name):
             self.missed = True
             return None

@@ -3,11 +3,11 @@
 import numpy as np
 
 from spritecore.stages.align import Precision
-from spritecore.stages.flexible import make_flexible
+from spritecore.stages.flexible import LEAST_STEPS, make_flexible
+from spritecore.stages.follow import follow, hold_while_hidden, polish
 from spritecore.stages.leads import loose
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import repaint_sprite, solve_background
-from spritecore.stages.track import follow, hold_while_hidden, polish
 
 
 def repaint(stack: Stack, views: int, outlier: float = 0.2) -> Stack:
@@ -28,16 +28,18 @@ def retrack(stack: Stack, search: bool, lost_only: bool = False) -> Stack:
     if stack.layers[0].moves:
         stack = polish(stack, 0, Precision(probes=2000, iterations=3))
     for index in stack.sprites:
-        stack = polish(stack, index, Precision(probes=900, iterations=4))
+        stack = polish(stack, index, Precision(probes=700, iterations=4))
     if search:
         every = np.arange(len(stack.footage))
         areas = np.concatenate(
             [4 * (loose(stack, part, 2) > 0).sum((1, 2)) for part in np.array_split(every, len(every) // 200 + 1)]
         )
         for index in stack.sprites:
-            unexplained = areas > 4 + 0.02 * stack.layers[index].art.mass
+            unexplained = areas > 4 + 0.15 * stack.layers[index].art.mass
             unexplained &= ~(stack.layers[index].present & lost_only)
-            stack = make_flexible(follow(stack, index, unexplained, anywhere=True), index)
+            stack = follow(stack, index, unexplained, anywhere=True)
+            if unexplained.sum() >= LEAST_STEPS or stack.layers[index].looks:
+                stack = make_flexible(stack, index)
     for index in stack.sprites:
         stack = hold_while_hidden(stack, index)
     return stack

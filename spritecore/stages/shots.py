@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 
 from spritecore.stages.align import Precision
+from spritecore.stages.follow import follow, polish
 from spritecore.stages.footage import Footage
-from spritecore.stages.layer import OPACITY, Layer
+from spritecore.stages.layer import Layer
 from spritecore.stages.masks import dot, length, rim
+from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack
-from spritecore.stages.track import follow, polish
 
 THUMBNAIL = 32
 DIFFERENT = 0.04
@@ -93,8 +94,8 @@ def _change(pictures: np.ndarray, first: int, last: int, taken: np.ndarray) -> t
     return (int(first), int(last)) if changed and calm < 0.4 * np.median(whole) / (last - first) else None
 
 
-def cross(footage: Footage, before: Stack, after: Stack, shot: Shot, factor: int) -> list[np.ndarray]:
-    """The poses of both shots' layers on the frames of the dissolve that leads to `shot`, `factor` times larger."""
+def cross(footage: Footage, before: Stack, after: Stack, shot: Shot) -> list[np.ndarray]:
+    """The poses of both shots' layers on the frames of the dissolve that leads to `shot`."""
     count = len(shot.fade_in)
     layers = [_held(layer, len(before.footage) - 1, count + 2, 0) for layer in before.layers]
     layers += [_held(layer, 0, count + 2, count + 1) for layer in after.layers]
@@ -108,18 +109,26 @@ def cross(footage: Footage, before: Stack, after: Stack, shot: Shot, factor: int
     for index in [*stack.sprites[second:], *stack.sprites[: second - 1]] * 2 * bool(count):
         if stack.layers[index].present[stack.layers[index].key]:
             stack = follow(polish(stack, index, Precision()), index, dissolving)
-    return [layer.poses[1:-1] * (factor, factor, 1, 1, 1, 1, 1) for layer in stack.layers]
+    return [layer.poses[1:-1] for layer in stack.layers]
 
 
 def _held(layer: Layer, frame: int, count: int, key: int) -> Layer:
     """The layer as it is on its first or last frame, for `count` frames of which `key` is that one."""
-    return replace(layer.on_frames(np.full(count, frame)), key=key, pins=())
+    held = replace(layer.on_frames(np.full(count, frame)), key=key, pins=())
+    if layer.art.opaque and len(layer.poses) > 1:
+        # A camera keeps moving through a dissolve.
+        speed = np.diff(layer.poses, axis=0)[min(frame, len(layer.poses) - 2)]
+        return held.with_poses(held.poses + (np.arange(count) - key)[:, None] * speed)
+    return held
 
 
 def join(
-    shots: Sequence[Shot], solved: Sequence[Sequence[Layer]], crossings: Sequence[list[np.ndarray]]
+    shots: Sequence[Shot], solved: Sequence[Sequence[Layer]], crossings: Sequence[list[np.ndarray]], opaque: bool
 ) -> list[Layer]:
-    """Every shot's layers on all the footage's frames, given the poses in each dissolve."""
+    """Every shot's layers on all the footage's frames, given the poses in each dissolve.
+
+    In an `opaque` clip the first background stays under all the later shots.
+    """
     total = shots[-1].frames[-1] + 1
     joined: list[Layer] = []
     for number, (shot, layers) in enumerate(zip(shots, solved, strict=True)):
@@ -128,7 +137,9 @@ def join(
         for index, layer in enumerate(layers):
             spanning = layer.on_frames(nearest)
             poses = spanning.poses
-            poses[:first, OPACITY] = poses[last + 1 :, OPACITY] = not joined
+            poses[:first, OPACITY] = poses[last + 1 :, OPACITY] = opaque and not joined
+            if spanning.doubtful is not None:
+                spanning.doubtful[:first] = spanning.doubtful[last + 1 :] = False
             if number:
                 poses[first - len(shot.fade_in) : first] = crossings[number - 1][index - len(layers)]
             if number < len(crossings):

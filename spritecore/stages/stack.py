@@ -12,8 +12,9 @@ from torch import Tensor
 
 from spritecore.stages.device import batches
 from spritecore.stages.footage import Footage, to_image
-from spritecore.stages.layer import Layer, inverse_of
+from spritecore.stages.layer import Layer
 from spritecore.stages.masks import warp
+from spritecore.stages.pose import inverse_of
 
 SATURATION = 0.2
 """The colour error that counts half as much as a wholly wrong pixel."""

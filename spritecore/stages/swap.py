@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from spritecore.stages.layer import OPACITY
+from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack
 from spritecore.stages.views import nearest_of
 

@@ -8,13 +8,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from spritecore.stages.art import Art
 from spritecore.stages.cutout import MARGIN
 from spritecore.stages.device import batches
 from spritecore.stages.footage import LOSSY, to_image, to_planes
 from spritecore.stages.inpaint import inpaint, spread
-from spritecore.stages.layer import OPACITY, SCALE_X, SCALE_Y, Art, Layer, inverse_of, matrices_of, transform
+from spritecore.stages.layer import Layer
 from spritecore.stages.masks import blur, dilate, erode, filled, length, likeness, slope, touching, warp
 from spritecore.stages.matte import guess_matte, least_alpha, paint
+from spritecore.stages.pose import OPACITY, SCALE_X, SCALE_Y, inverse_of, matrices_of, transform
 from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack, grid, squared
 from spritecore.stages.views import background_views, sprite_views

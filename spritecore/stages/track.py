@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from spritecore.stages.align import GAIN, HIT, MISFIT, VISIBLE, Precision, judge, legal, refine, refine_and_judge
-from spritecore.stages.layer import OPACITY, ROTATION, SCALE_X, SCALE_Y, Layer, X, Y
-from spritecore.stages.masks import Rectangle, dilate
+from spritecore.stages.align import GAIN, HIT, MISFIT, Precision, judge, legal, refine, refine_and_judge
+from spritecore.stages.layer import Layer
+from spritecore.stages.masks import Rectangle
+from spritecore.stages.pose import OPACITY, ROTATION, SCALE_X, SCALE_Y, X, Y
 from spritecore.stages.search import best_shifts, sweeps
 from spritecore.stages.stack import Stack
-from spritecore.stages.views import nearest_of, on_frame
+from spritecore.stages.views import nearest_of
 
 WAVE = 5
 """How many frames beyond the known ones each wave looks."""
@@ -101,7 +102,12 @@ class Tracker:
         runs = np.cumsum(~(present | np.roll(present, 1) & np.roll(present, -1)))
         at_rest = (np.abs(self.poses - self.rest).max(1) < 0.5) & (self.verdicts[:, HIT] > 0.5)
         close = self.pinned | present & (at_rest | (self.verdicts[:, MISFIT] < 0.3) & (self.verdicts[:, HIT] > 0.7))
-        anchored = (np.bincount(runs, close) >= 2) | (np.bincount(runs, self.pinned) > 0)
+        bold = (
+            present & (self.verdicts[:, HIT] > 0.45) & (np.abs(self.poses[:, [SCALE_X, SCALE_Y, OPACITY]]).min(1) > 0.5)
+        )
+        anchored = (
+            (np.bincount(runs, bold) >= 4) | (np.bincount(runs, close) >= 2) | (np.bincount(runs, self.pinned) > 0)
+        )
         dropped = present & ~anchored[runs] & ~close
         self.poses[dropped, OPACITY], self.verdicts[dropped] = 0, (0, 0, 1, 0)
 
@@ -119,14 +125,16 @@ class Tracker:
             self._offer(frames, poses, verdicts, verdicts[:, MISFIT] < 0.8 * self.verdicts[frames, MISFIT])
 
     def bridge(self) -> None:
-        """Fill a gap of a frame or two with the pose between its neighbours, if that explains anything at all."""
+        """Fill a short gap with the pose between its neighbours, if that explains anything at all."""
         known = np.flatnonzero(self.poses[:, OPACITY] > 0)
         frames = np.setdiff1d(np.arange(known[0], known[-1]), known)
         after = np.searchsorted(known, frames)
-        frames = frames[known[after] - known[after - 1] <= 3]
+        frames = frames[known[after] - known[after - 1] <= WAVE]
         between = np.stack([np.interp(frames, known, channel) for channel in self.poses[known].T], 1)
         poses, verdicts = judge(self.stack, self.index, frames, legal(between), self.soft, True)
         self._offer(frames, poses, verdicts, verdicts[:, HIT] > 0.15)
+        poses, verdicts = self._finish(frames, refine(self.stack, self.index, frames, legal(between), self.soft))
+        self._offer(frames, poses, verdicts, verdicts[:, HIT] > 0.25)
 
     def place(self, frame: int, box: Rectangle) -> bool:
         """Put the sprite where a box says that it is. Returns whether it matches anything there."""
@@ -226,7 +234,7 @@ class Tracker:
         """Take each convincing pose that beats the frame's own. Returns the frames that gained clearly."""
         before = _merit(self.verdicts)
         merit = _merit(verdicts)
-        convincing = convincing & _plausible(poses, verdicts)
+        convincing = convincing & plausible(poses, verdicts)
         for row in np.flatnonzero(convincing & (verdicts[:, GAIN] > 0.05) & ~self.pinned[frames]):
             # On a tie, as between twins, the pose that was found first and nearest stays.
             leap = np.abs(poses[row] - self.poses[frames[row]])[[X, Y]].max() > 3
@@ -240,7 +248,7 @@ def _merit(verdicts: np.ndarray) -> np.ndarray:
     return verdicts[..., GAIN] * verdicts[..., HIT].clip(0.02, 1) * (1.1 - verdicts[..., MISFIT].clip(0, 1))
 
 
-def _plausible(poses: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
+def plausible(poses: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
     """A trace of any sprite lessens any error a little, so a faint or tiny match has to leave next to nothing."""
     size = np.minimum(3 * np.abs(poses[:, SCALE_X] * poses[:, SCALE_Y]) ** 0.5, 1)
     # Stretched far enough, a plain bar is any rectangle.
@@ -248,73 +256,3 @@ def _plausible(poses: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
     return (verdicts[:, MISFIT] < 0.45 + 2 * poses[:, OPACITY] * size**3) & (
         scales[:, 1] < np.maximum(2.5, 2 * scales[:, 0])
     )
-
-
-def _without_traces(layer: Layer) -> Layer:
-    """The layer less the frames on which it is very faint, unless they are the tail of a fade."""
-    opacity = layer.poses[:, OPACITY]
-    strongest = dilate(opacity[None], 5)[0]
-    poses = layer.poses.copy()
-    poses[
-        (opacity < 0.15) & (strongest < np.maximum(2 * opacity, 0.08)) & (dilate(opacity[None], 10)[0] < 0.25), OPACITY
-    ] = 0
-    return layer.with_poses(poses)
-
-
-def follow(stack: Stack, index: int, open_frames: np.ndarray, ceiling: float = 1.0, anywhere: bool = False) -> Stack:
-    """Track a sprite into the (frames,) mask of frames on which something is unexplained."""
-    tracker = Tracker(stack, index, ceiling, leaps=anywhere)
-    tracker.try_rest()
-    tracker.spread(open_frames)
-    if anywhere:
-        lost = np.flatnonzero(open_frames & ~tracker.trusted & (tracker.tries == 0))
-        tracker.rediscover(lost[:: max(len(lost) // 24, 2)])
-        tracker.spread(open_frames)
-    tracker.try_mirrors()
-    tracker.drop_islands()
-    tracker.bridge()
-    return stack.put(index, _without_traces(tracker.result()))
-
-
-def polish(stack: Stack, index: int, precision: Precision, rest: np.ndarray | None = None) -> Stack:
-    """Refine a sprite's poses among its neighbours, and drop it from frames where it explains nothing."""
-    layer = stack.layers[index]
-    fixed = rest is None
-    rest = layer.poses[layer.key] if rest is None else rest
-    poses = layer.poses.copy()
-    frames = np.flatnonzero(layer.present & ~layer.changing)
-    verdicts = judge(stack, index, frames, poses[frames], precision)[1]
-    resting = (poses[frames] == rest).all(1)
-    floor = np.percentile(verdicts[resting, MISFIT], 20) if resting.any() else 0
-    loose = ~(resting & (verdicts[:, MISFIT] < 1.3 * floor + 0.004)) & ~(fixed & (frames == layer.key))
-    frames = frames[loose]
-    poses[frames] = refine(stack, index, frames, poses[frames], precision, rest)
-    if not index:
-        poses[:, OPACITY] = 1
-    elif not layer.art.opaque and fixed:
-        verdicts = judge(stack, index, frames, poses[frames], Precision(step=2, probes=400))[1]
-        hidden = (verdicts[:, VISIBLE] < 0.05) & (poses[frames] == rest).all(1)
-        idle = (verdicts[:, HIT] < 0.1) | ~_plausible(poses[frames], verdicts)
-        poses[frames[idle & ~hidden & ~np.isin(frames, layer.pins)], OPACITY] = 0
-    return stack.put(index, layer.with_poses(poses))
-
-
-def hold_while_hidden(stack: Stack, index: int) -> Stack:
-    """A sprite that another has covered is still there, as it was when last well seen."""
-    layer, quick = stack.layers[index], Precision(probes=200)
-    shown = np.flatnonzero(layer.present)
-    visible = judge(stack, index, shown, layer.poses[shown], quick)[1][:, VISIBLE]
-    clear = shown[visible > 0.3 * visible.max(initial=0)]
-    frames = np.setdiff1d(np.arange(len(layer.poses)), clear)
-    if not len(clear) or not len(frames):
-        return stack
-    nearest = nearest_of(clear, frames)
-    held = layer.poses[nearest]
-    hidden = judge(stack, index, frames, held, quick)[1][:, VISIBLE] < 0.04
-    hidden &= on_frame(layer, stack.footage.size)[nearest] > 0.9
-    gone = np.zeros(len(layer.poses), int)
-    gone[frames] = ~hidden & ~layer.present[frames]
-    unbroken = np.cumsum(gone)[frames] == np.cumsum(gone)[nearest]
-    poses = layer.poses.copy()
-    poses[frames[hidden & unbroken]] = held[hidden & unbroken]
-    return stack.put(index, layer.with_poses(poses))

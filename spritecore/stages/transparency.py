@@ -8,9 +8,11 @@ import numpy as np
 import torch
 
 from spritecore.model.clip import Clip, ClipRange, spread
+from spritecore.stages.art import Art
 from spritecore.stages.footage import Footage, padded
-from spritecore.stages.layer import OPACITY, Art, Layer
+from spritecore.stages.layer import Layer
 from spritecore.stages.masks import dilate, length
+from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import refit_sprite
 
@@ -57,7 +59,11 @@ def flatten(clip: Clip) -> Clip:
 def restore_alpha(layers: Sequence[Layer], clip: Flattened, sources: np.ndarray, views: np.ndarray) -> list[Layer]:
     """The layers with the alpha that the clip shows on some `views`. `sources` holds its frame for each of theirs."""
     pictures = clip.whole.read(sources[views].tolist())
-    frames = np.stack([padded(over(picture, [level] * 3)) for picture in pictures for level in (0, 255)])
+    frames = np.empty((2 * len(views), clip.height, clip.width, 4), np.uint8)
+    for slot, (picture, level) in zip(
+        frames, ((picture, level) for picture in pictures for level in (0, 255)), strict=True
+    ):
+        padded(over(picture, [level] * 3), slot)
     twice = views.repeat(2)
     background = layers[0].on_frames(twice)
     backdrop = replace(background, art=Art(torch.ones_like(background.art.texture), background.art.anchor, True))

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from spritecore.stages.footage import spread_out, to_planes
-from spritecore.stages.layer import OPACITY, Layer, inverse_of
+from spritecore.stages.layer import Layer
 from spritecore.stages.masks import warp
+from spritecore.stages.pose import OPACITY, inverse_of
 from spritecore.stages.stack import Stack
 from spritecore.stages.views import clarity
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from spritecore.stages.layer import OPACITY, SCALE_X, SCALE_Y, Layer, matrices_of
+from spritecore.stages.layer import Layer
+from spritecore.stages.pose import OPACITY, SCALE_X, SCALE_Y, matrices_of
 from spritecore.stages.stack import Stack, squared
 
 FULL_FADE = 12
@@ -95,7 +96,8 @@ def background_views(stack: Stack, count: int) -> np.ndarray:
     return frames[chosen]
 
 
-def views_of_all(stack: Stack, count: int) -> np.ndarray:
-    """The frames from which every texture can be solved."""
+def views_of_all(stack: Stack, count: int, most: int) -> np.ndarray:
+    """The frames from which every texture can be solved: `count` for each, or fewer to keep them all under `most`."""
     wanted = [background_views(stack, count // 2 + 1), *(sprite_views(stack, k, count)[0] for k in stack.sprites)]
-    return np.unique(np.concatenate([*wanted, [layer.key for layer in stack.layers]]))
+    frames = np.unique(np.concatenate([*wanted, [layer.key for layer in stack.layers]]))
+    return frames if len(frames) <= most or count == 1 else views_of_all(stack, count * 2 // 3, most)
