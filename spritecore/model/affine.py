@@ -8,10 +8,10 @@ import numpy as np
 def compose(channels: Mapping[str, np.ndarray], anchor: tuple[float, float]) -> np.ndarray:
     """(n, 2, 3) matrices: translate(x, y) @ rotate @ scale @ shear @ translate(-anchor), from (n,) channels."""
     cos, sin = np.cos(channels["rotation"]), np.sin(channels["rotation"])
-    along = np.stack([cos, sin], -1) * channels["scale_x"][:, None]
-    across = np.stack([-sin, cos], -1) * channels["scale_y"][:, None] + along * channels["shear"][:, None]
-    shift = np.stack([channels["x"], channels["y"]], -1) - along * anchor[0] - across * anchor[1]
-    return np.stack([along, across, shift], -1)
+    a, c = cos * channels["scale_x"], sin * channels["scale_x"]
+    b, d = a * channels["shear"] - sin * channels["scale_y"], c * channels["shear"] + cos * channels["scale_y"]
+    x, y = channels["x"] - a * anchor[0] - b * anchor[1], channels["y"] - c * anchor[0] - d * anchor[1]
+    return np.array([[a, b, x], [c, d, y]]).transpose(2, 0, 1).copy()
 
 
 def to_channels(matrices: np.ndarray, anchor: tuple[float, float], upright: int = 0) -> dict[str, np.ndarray]:

@@ -38,7 +38,7 @@ def resample(
 ) -> Tensor:
     """(n, c, height, width) pictures of `size`, read bilinearly from (n or 1, c, h, w) images.
 
-    `lookups` are (n, 2, 3), from the output's pixels to the image's. Outside the image is zero, or its edge if `extend`.
+    `lookups` are (n, 2, 3), from the output's pixels to the image's. Outside it is zero, or its edge if `extend`.
     """
     width, height = size
     to_unit = 2 / np.array(images.shape[:1:-1])[:, None]

@@ -6,9 +6,11 @@ import torch
 
 from spritecore.bench import artwork
 from spritecore.render.composite import draw, premultiply
+from spritecore.stages.art import Art
 from spritecore.stages.footage import Footage, shrink
-from spritecore.stages.layer import OPACITY, Art, Layer, inverse_of, matrices_of, transform
+from spritecore.stages.layer import Layer
 from spritecore.stages.masks import warp
+from spritecore.stages.pose import OPACITY, inverse_of, matrices_of, transform
 from spritecore.stages.rebase import rebase
 from spritecore.stages.stack import Stack, grid
 
