@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from spritecore.stages.footage import to_image
-from spritecore.stages.masks import Rectangle, dilate, extent, slope
+from spritecore.stages.masks import Rectangle, dilate, erode, extent, slope
 from spritecore.stages.pose import SCALE_X, SCALE_Y, matrices_of
 
 BLURS = np.array([1, 2, 3, 4, 6, 9, 14])
@@ -76,6 +76,12 @@ class Art:
     def radius(self) -> float:
         x0, y0, x1, y1 = self.outline
         return max(float(np.hypot(x1 - x0, y1 - y0)) / 2, 1)
+
+    @cached_property
+    def is_hairline(self) -> bool:
+        """Whether its strokes are about one texel wide."""
+        strokes = self.alpha > 0.3 * self.alpha.max()
+        return bool(erode(strokes, 1).sum() < 0.05 * strokes.sum())
 
     def reach(self, poses: np.ndarray, rectangle: Rectangle | None = None) -> np.ndarray:
         """(n, 4) x0, y0, x1, y1 in the frame, of the outline or of another rectangle of texels."""

@@ -20,7 +20,7 @@ from spritecore.stages.nested import clear_plate, painted_over
 from spritecore.stages.plate import imprint
 from spritecore.stages.rebase import rebase
 from spritecore.stages.stack import Stack
-from spritecore.stages.texture import repaint_sprite
+from spritecore.stages.texture import repaint_sprite, solve_background
 from spritecore.stages.track import Tracker
 from spritecore.stages.unite import unite
 from spritecore.stages.views import clarity
@@ -32,6 +32,9 @@ LIVE_SHARE = 0.2
 TRIAL_FRAMES = 16
 """A long clip that may be live footage is first tried on this many frames."""
 PASSING = 0.15
+"""The share of the clip, up to 100 frames, on which a thing that never rests must be matched."""
+TRIFLING = 0.015
+"""A find is trifling if it explains less than this share of what there was to explain."""
 SHORTEST = 3
 """Frames on which a thing must be matched to count as a sprite."""
 
@@ -59,8 +62,12 @@ def discover(stack: Stack, report: Callable[[float], None], patience: float = PA
             if failures >= patience:
                 break
             continue
-        stack, failures = unite(trial, newest_only=True), 0
+        stack, before = unite(trial, newest_only=True), leads.errors.sum()
         leads.update(stack)
+        # A long row of trifling finds means that errors are being patched.
+        failures = 0 if before - leads.errors.sum() > TRIFLING * initial else failures + 0.7
+        if failures >= patience:
+            break
         if leads.errors[leads.frames == lead.frame][0][lead.mask].astype(bool).mean() > 0.9:
             leads.retire(lead)
     return stack, leads.restless > LIVE_SHARE
@@ -104,7 +111,10 @@ def _resume(stack: Stack, lead: Lead) -> Stack | None:
 
 def _explain(stack: Stack, lead: Lead) -> Stack | None:
     """The stack with the lead as a new sprite, if other frames bear that out."""
-    if stack.layers[0].moves or _in_plate(stack, lead):
+    camera = stack.layers[0].moves
+    place = np.array([extent(lead.region)])
+    alone = not any(layer.meets(np.array([lead.frame]), place)[0] for layer in stack.layers[1:])
+    if (camera and alone) or _in_plate(stack, lead):
         hint = Hint(lead.frame, extent(lead.region))
         if (cleared := clear_plate(stack, [hint])) is not stack:
             stack, lead = cleared, replace(lead, mask=belonging(loose(cleared, np.array([lead.frame]))[0] > 0, hint))
@@ -119,7 +129,8 @@ def _explain(stack: Stack, lead: Lead) -> Stack | None:
             [trial, *parts],
             key=lambda each: 0 if each is stack else _matched(each, index).sum() + 2 * (each is trial),
         )
-    trial = repaint_sprite(trial, index, 6)
+    # A moving plate is smeared with whatever stood still on the screen.
+    trial = repaint_sprite(solve_background(trial, 10) if camera else trial, index, 6)
     layer = trial.layers[index]
     if _is_backdrop(trial, index):
         picture, doubt = stack.footage.image(lead.frame), np.zeros(lead.mask.shape, np.float32)

@@ -7,7 +7,7 @@ from spritecore.stages.layer import Layer
 from spritecore.stages.masks import dilate
 from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack
-from spritecore.stages.track import Tracker, plausible
+from spritecore.stages.track import Tracker, plausible, soft_verdicts
 from spritecore.stages.views import nearest_of, on_frame
 
 
@@ -53,7 +53,7 @@ def polish(stack: Stack, index: int, precision: Precision, rest: np.ndarray | No
     if not index:
         poses[:, OPACITY] = 1
     elif not layer.art.opaque and fixed:
-        verdicts = judge(stack, index, frames, poses[frames], Precision(step=2, probes=400))[1]
+        verdicts = soft_verdicts(stack, index, frames, poses[frames])
         hidden = (verdicts[:, VISIBLE] < 0.05) & (poses[frames] == rest).all(1)
         idle = (verdicts[:, HIT] < 0.1) | ~plausible(poses[frames], verdicts)
         poses[frames[idle & ~hidden & ~np.isin(frames, layer.pins)], OPACITY] = 0

@@ -198,5 +198,7 @@ def single_ink(lead: Lead, footage: Footage) -> Lead:
 
 def _plain(lead: Lead, footage: Footage) -> np.ndarray:
     image = footage.image(lead.frame)
+    if not lead.mask.any():
+        return lead.mask
     plain = lead.mask & (length(image - commonest(image[lead.mask])) < 0.1 + 2 * footage.noise)
     return dilate(_one_thing(plain, plain, image, plain.astype(np.float32)), 1) if plain.any() else plain

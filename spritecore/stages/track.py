@@ -16,6 +16,7 @@ WAVE = 5
 """How many frames beyond the known ones each wave looks."""
 MOST_TRIES = 2
 FINALISTS = 3
+SOFT = Precision(step=2, probes=400)
 SEARCH_CELLS = 16_000
 """The most cells a frame has in a search of every shift."""
 
@@ -26,6 +27,19 @@ def coarse_step(stack: Stack, index: int) -> int:
     return int(2 ** np.clip(np.floor(np.log2(max(np.sqrt((x1 - x0) * (y1 - y0)), 1) / 11)), 0, 3))
 
 
+def soft_verdicts(stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """Poses are refined on sharp pixels but judged on soft ones, because thin strokes never look the same twice."""
+    verdicts = judge(stack, index, frames, poses, SOFT)[1]
+    if stack.layers[index].art.is_hairline:
+        # Drawn without anti-aliasing, whole strokes come and go, and only their density stays.
+        upright = np.abs(poses[:, SCALE_X : SCALE_Y + 1]).min(1) > 0.6
+        rows = np.flatnonzero((verdicts[:, HIT] > 0.05) & (verdicts[:, HIT] < 0.7) & upright)
+        softer = judge(stack, index, frames[rows], poses[rows], replace(SOFT, step=4, probes=200))[1]
+        better = softer[:, HIT] > np.maximum(verdicts[rows, HIT], 0.45)
+        verdicts[rows[better], HIT : MISFIT + 1] = softer[better, HIT : MISFIT + 1]
+    return verdicts
+
+
 class Tracker:
     """The best pose yet found for one sprite on every frame, with its verdict."""
 
@@ -34,14 +48,14 @@ class Tracker:
         self.leaps = leaps
         self.stack, self.index, self.layer = stack, index, stack.layers[index]
         self.fine = Precision(ceiling=ceiling)
-        self.soft = replace(self.fine, step=2, probes=400)
+        self.soft = replace(SOFT, ceiling=ceiling)
         self.coarse = replace(self.fine, step=coarse_step(stack, index), probes=200)
         self.poses = self.layer.poses.copy()
         self.rest = self.poses[self.layer.key].copy()
         self.verdicts = np.tile([0, 0, 1.0, 0], (len(self.poses), 1))
         self.tries = np.zeros(len(self.poses), int)
         present = np.flatnonzero(self.layer.present)
-        self.verdicts[present] = judge(stack, index, present, self.poses[present], self.soft)[1]
+        self.verdicts[present] = soft_verdicts(stack, index, present, self.poses[present])
         self.pinned = self.layer.changing
         self.pinned[[self.layer.key, *self.layer.pins]] = True
 
@@ -222,9 +236,8 @@ class Tracker:
         return self.poses[nearest_of(np.flatnonzero(self.trusted), frames)]
 
     def _finish(self, frames: np.ndarray, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Poses are refined on sharp pixels but judged on soft ones: thin strokes never look the same twice."""
         poses = refine(self.stack, self.index, frames, poses, self.fine, self.rest)
-        return judge(self.stack, self.index, frames, poses, self.soft)
+        return poses, soft_verdicts(self.stack, self.index, frames, poses)
 
     def _gap(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Roughly how many pixels apart two poses put the sprite."""
