@@ -30,7 +30,7 @@ INDEPENDENT_PIXELS = 40
 """Errors along an edge are correlated, so a fit is weighed against its prior as if it had only this many pixels."""
 RESAMPLED = 0.12
 """A right pose still misses by this share of the sprite's contrast, because its texture was resampled."""
-NEGLIGIBLE = 0.12
+NEGLIGIBLE = 0.05
 """A channel is held at rest unless freeing it lowers the squared error by this share."""
 
 

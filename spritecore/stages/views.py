@@ -58,7 +58,7 @@ def sprite_views(stack: Stack, index: int, count: int) -> tuple[np.ndarray, np.n
             features += [meets * other.reach, meets * other.poses[:, OPACITY:] * FULL_FADE]
     first = layer.key if worth[layer.key] > 0 else int(worth.argmax())
     frames, alike = most_varied(np.hstack(features), worth, stack.footage.durations, first, count)
-    weights = alike**0.75
+    weights = alike
     # A texture is exact on the pixel grid of its key frame, and blurred by resampling anywhere else.
     weights[(np.abs(layer.poses[frames] - layer.poses[layer.key]).max(1) < 1e-3)] *= 2
     order = np.argsort(frames)
