@@ -156,7 +156,7 @@ def _explain(
     span.stage("Painting", 0.9)
     stack = repaint(prune(unite(stack)), effort.views, 0.05)
     if effort.rounds > 1:
-        stack = repaint(retrack(stack, search=False), effort.views, 0.03)
+        stack = repaint(retrack(stack, search=False), effort.views, footage.noise)
     span.stage("Checking", 0.95)
     stack = split_swaps(stack)
     return assess(stack if live else keep_leftovers(stack)), live
