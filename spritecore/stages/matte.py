@@ -62,10 +62,10 @@ def guess_matte(sighting: Sighting) -> tuple[np.ndarray, np.ndarray]:
     return alpha + (1 - alpha) * shade, colour
 
 
-def least_alpha(look: np.ndarray, behind: np.ndarray) -> np.ndarray:
-    """The alpha below which no colour could give this look."""
+def least_alpha(look: np.ndarray, behind: np.ndarray, slack: float = 0.02) -> np.ndarray:
+    """The alpha below which no colour could give this look, unless it lay `slack` beyond black or white."""
     change = look - behind
-    return largest_channel(np.maximum(change / (1.02 - behind), -change / (behind + 0.02)))
+    return largest_channel(np.maximum(change / (1 + slack - behind), -change / (behind + slack)))
 
 
 def _shadow(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -168,6 +168,6 @@ def paint(sighting: Sighting, alpha: np.ndarray, guess: np.ndarray) -> np.ndarra
         keep = np.where(erode(alpha, 2) > 0.99, 1, excess.clip(0, 1))[..., None]
         exact = guess + keep * (exact - guess)
     else:
-        alpha = np.where(alpha > 0, np.maximum(alpha, least_alpha(look, behind)), 0).clip(0, 1)
+        alpha = np.where(alpha > 0, np.maximum(alpha, least_alpha(look, behind, 0.004)), 0).clip(0, 1)
         exact = change + alpha[..., None] * behind
     return np.dstack([exact.clip(0, alpha[..., None]), alpha]).astype(np.float32)

@@ -26,8 +26,8 @@ def describe(
         if not any(sprite.boxes is boxes for sprite in sprites):
             corners = ", ".join(f"{value:g}" for value in boxes[0].box)
             notes.append(
-                f"There is nothing of its own in the box of {boxes[0].name or f'Sprite {number}'} ({corners}), "
-                "so it gave no sprite."
+                f"There is nothing in the box of {boxes[0].name or f'Sprite {number}'} ({corners}) "
+                "but the background or other sprites, so it gave no sprite."
             )
     if groups and (unboxed := [sprite.name for sprite in found if sprite.boxes not in groups]):
         notes.append(f"Something that had no box also moves, and was added: {', '.join(unboxed)}.")
