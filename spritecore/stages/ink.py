@@ -6,6 +6,8 @@ from spritecore.stages.inpaint import spread
 from spritecore.stages.masks import blur, commonest, dilate, dot, erode, length, slope, touching
 from spritecore.stages.sighting import LUMA, Sighting, is_panel, unmix
 
+DEEPEST_SHADOW = 0.7
+"""Anything darker between the strokes is dark lettering on a pale panel."""
 THIN_COVERAGE = 0.8
 """How much of a pixel the boldest stroke of thin text is taken to cover, when no pixel shows the ink's own colour."""
 
@@ -24,6 +26,8 @@ def ink_matte(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.n
         colour = usual
     near = dilate(support, 1)
     shade = _shadow(sighting, colour, support)
+    if (shade > DEEPEST_SHADOW).sum() > 0.005 * support.sum():
+        return None
     behind = behind * (1 - shade[..., None])
     alpha = unmix(look, behind, colour, sighting)[0]
     if sighting.lossy and not pinned:

@@ -168,6 +168,8 @@ def paint(sighting: Sighting, alpha: np.ndarray, guess: np.ndarray) -> np.ndarra
         keep = np.where(erode(alpha, 2) > 0.99, 1, excess.clip(0, 1))[..., None]
         exact = guess + keep * (exact - guess)
     else:
-        alpha = np.where(alpha > 0, np.maximum(alpha, least_alpha(look, behind, 0.004)), 0).clip(0, 1)
+        # Without a codec, what clearly shows beside the artwork is part of it: a dark rim, say.
+        own = (alpha > 0) | dilate(alpha > 0.5, 1) & (length(change) > 2 * sighting.tolerance)
+        alpha = np.where(own, np.maximum(alpha, least_alpha(look, behind, 0.004)), 0).clip(0, 1)
         exact = change + alpha[..., None] * behind
     return np.dstack([exact.clip(0, alpha[..., None]), alpha]).astype(np.float32)
