@@ -150,7 +150,7 @@ def _explain(
     for turn in range(effort.rounds):
         part = span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds)
         stack = _settle(stack, effort, part, last=0 < turn == effort.rounds - 1)
-    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85), patience=2)
+    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85), patience=2 if hints else 3)
     if found is not stack and not live:
         stack = _settle(found, effort, span.part(0.85, 0.9), last=True)
     span.stage("Painting", 0.9)

@@ -37,8 +37,8 @@ def carve(stack: Stack, index: int) -> Stack:
                 telling += bold
                 confirmed += bold & (missed < 0.4 * expected)
     follows = blur(confirmed, 1) > 0.7 * blur(telling, 1) + 1e-3
-    alien = (refuted >= 2) | ((refuted >= 1) & ~follows) | (_stays_behind(stack, index) & ~follows & ~_fill(art))
-    alien = blur(alien, 1) > 0.4 * blur(art.alpha > 0.1, 1) + 1e-3
+    alien = (refuted >= 2) | ((refuted >= 1) & ~follows) | (_stays_behind(stack, index) & ~follows)
+    alien = blur(alien & ~_fill(art), 1) > 0.4 * blur(art.alpha > 0.1, 1) + 1e-3
     if (art.alpha * ~alien).sum() < 0.05 * art.mass:
         return stack
     kept = to_planes(art.image * ~alien[..., None], stack.footage.device)
@@ -62,7 +62,7 @@ def _stays_behind(stack: Stack, index: int) -> np.ndarray:
 
 
 def _fill(art: Art) -> np.ndarray:
-    """(h, w) the broad area of one colour that makes up most of the artwork, if any. It looks still as it moves."""
+    """(h, w) the broad area of one colour that makes up most of the artwork, if any. It is one thing."""
     body = art.alpha > 0.5 * art.alpha.max()
     plain = body & (length(art.image[..., :3] - commonest(art.image[body, :3])) < 0.03)
     broad = plain & dilate(erode(plain, 3), 4)

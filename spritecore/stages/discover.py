@@ -127,7 +127,7 @@ def _explain(stack: Stack, lead: Lead) -> Stack | None:
         parts = [_followed(stack, part) for part in parts_of(lead, stack.footage)]
         trial = max(
             [trial, *parts],
-            key=lambda each: 0 if each is stack else _matched(each, index).sum() + 2 * (each is trial),
+            key=lambda each: 0 if each is stack else _merit(each, index) + 2 * (each is trial),
         )
     # A moving plate is smeared with whatever stood still on the screen.
     trial = repaint_sprite(solve_background(trial, 10) if camera else trial, index, 6)
@@ -146,7 +146,9 @@ def _is_backdrop(stack: Stack, index: int) -> bool:
     """Whether a find is the true background, hiding something that got into the plate."""
     layer, durations = stack.layers[index], stack.footage.durations
     resting = np.abs(layer.poses - layer.poses[layer.key]).max(1) < 0.2
-    return bool(durations[resting].sum() > 0.8 * durations.sum() and imprint(stack.layers[0], layer))
+    return layer.looks is None and bool(
+        durations[resting].sum() > 0.8 * durations.sum() and imprint(stack.layers[0], layer)
+    )
 
 
 def _matched(stack: Stack, index: int) -> np.ndarray:
@@ -156,6 +158,11 @@ def _matched(stack: Stack, index: int) -> np.ndarray:
     behind = replace(stack, layers=stack.layers[: index + 1])
     matched[frames] = judge(behind, index, frames, layer.poses[frames], Precision(step=2, probes=300))[1][:, HIT] > 0.75
     return matched | layer.changing
+
+
+def _merit(stack: Stack, index: int) -> float:
+    """Frames matched. Those that need a look of their own count half, because looks can explain anything."""
+    return float(_matched(stack, index).sum() - 0.5 * stack.layers[index].changing.sum())
 
 
 def _is_poor(stack: Stack, index: int) -> bool:

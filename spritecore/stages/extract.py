@@ -12,8 +12,8 @@ from spritecore.stages.flexible import make_flexible
 from spritecore.stages.follow import follow, polish
 from spritecore.stages.footage import to_planes
 from spritecore.stages.layer import Layer
-from spritecore.stages.masks import area, slope, within
-from spritecore.stages.nested import clear_plate, without_nested
+from spritecore.stages.masks import area, erode, slope, within
+from spritecore.stages.nested import claimed, clear_plate, without_nested
 from spritecore.stages.pose import OPACITY
 from spritecore.stages.rebase import rebase
 from spritecore.stages.segmenter import Segmenter
@@ -23,6 +23,8 @@ from spritecore.stages.track import Tracker
 
 MOVES = 0.45
 """A box that unexplained pixels span by more than this holds a sprite that the plate is free of."""
+SAME_PLACE = 0.75
+"""Two rectangles are round the same thing if they share this much of the larger."""
 BRIGHTEST = 4.0
 """A sprite may prove this many times more opaque than on the frame where it was boxed."""
 
@@ -42,7 +44,19 @@ def extract(stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, report: C
             layer = cut_out(stack, cut)
             texture = to_planes(without_nested(layer.art.image, cut.hint, pending, stack), stack.footage.device)
             stack = add(stack, layer.with_art(replace(layer.art, texture=texture)), cut.hint)
+        pending = [hint for hint in pending if not _is_repeat(stack, hint, pending)]
     return stack
+
+
+def _is_repeat(stack: Stack, hint: Hint, rivals: Sequence[Hint]) -> bool:
+    """Whether a box holds just a sprite that another box has already given."""
+    for layer in stack.layers[1:]:
+        reach = layer.reach[hint.frame]
+        shared = (np.minimum(reach[2:], hint.box[2:]) - np.maximum(reach[:2], hint.box[:2])).clip(min=0).prod()
+        if layer.present[hint.frame] and shared > SAME_PLACE * max(area(hint.box), (reach[2:] - reach[:2]).prod()):
+            own = unexplained(stack, hint, ()).mask & ~claimed(hint, rivals, stack.footage.size)
+            return bool(erode(own, 1).sum() + 0.2 * own.sum() < 0.01 * area(hint.box))
+    return False
 
 
 def add(stack: Stack, layer: Layer, hint: Hint) -> Stack:

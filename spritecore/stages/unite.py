@@ -36,7 +36,8 @@ def _joined(stack: Stack, leading: int, following: int) -> Stack | None:
     """The stack with the follower's art on the leader's, if the two are one thing."""
     leader, follower, size = stack.layers[leading], stack.layers[following], stack.footage.size
     both = clarity(leader, size) * clarity(follower, size)
-    if both.max() < 0.3:
+    orphaned = (follower.present & ~leader.present).sum() > 0.15 * follower.present.sum() + 2
+    if both.max() < 0.3 or orphaned or (leader.hint is None and leader.art.mass < 0.4 * follower.art.mass):
         return None
     frame = max((leader.key, follower.key, int(both.argmax())), key=lambda frame: both[frame] > 0.8 * both.max())
     onto = inverse_of(leader.matrices[frame, None])[0] @ np.vstack([follower.matrices[frame], (0, 0, 1)])
@@ -62,7 +63,7 @@ def _joined(stack: Stack, leading: int, following: int) -> Stack | None:
     )
     return (
         united
-        if (together - apart).sum()
+        if (together - apart).clip(min=0).sum()
         < LOSS * (absent - apart).clip(min=0).sum() + 0.02 * min(leader.art.mass, follower.art.mass)
         else None
     )
