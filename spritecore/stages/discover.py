@@ -75,14 +75,10 @@ def discover(stack: Stack, report: Callable[[float], None], patience: float = PA
 
 def _is_misfit(stack: Stack, lead: Lead) -> bool:
     """Whether the lead is only a known sprite's error: a sliver, bare background, or its own colours out of place."""
-    footage, frame = stack.footage, np.array([lead.frame])
+    footage = stack.footage
     if lead.mask.sum() < 8:
         return True
-    image, clear = (
-        footage.image(lead.frame),
-        stack.whole(len(stack.layers), frame).clear.view(lead.mask.shape).cpu().numpy(),
-    )
-    plate = replace(stack, layers=stack.layers[:1]).backdrop(lead.frame)
+    image, plate, clear = footage.image(lead.frame), stack.plate(lead.frame), stack.uncovered(lead.frame)
     excused = (length(image - plate) < 3 * footage.noise + 0.03) | dilate(slope(clear) > 0.3, 1)
     near = dilate(lead.mask, 3 * gap(footage.size)) & (clear < 0.2)
     touched = lead.mask & dilate(clear < 0.9, 2)
@@ -219,7 +215,7 @@ def prune(stack: Stack) -> Stack:
 def _in_plate(stack: Stack, lead: Lead) -> bool:
     """Whether the background has the lead's outline: it shows a sprite that has moved a little, and never left."""
     outline = lead.mask & ~erode(lead.mask, 1)
-    plate = slope(replace(stack, layers=stack.layers[:1]).backdrop(lead.frame))[outline]
+    plate = slope(stack.plate(lead.frame))[outline]
     return (
         bool(np.mean(plate > 0.6 * slope(stack.footage.image(lead.frame))[outline]) > 0.4)
         and not erode(lead.mask, 4).any()
@@ -239,7 +235,7 @@ def _followed(stack: Stack, lead: Lead) -> Stack:
         if trial is stack:
             break
         alone = Stack(footage, (stack.layers[0], trial.layers[-1]))
-        kept = alone.whole(2, np.array([lead.frame])).clear.view(mask.shape).cpu().numpy() < 0.9
+        kept = alone.uncovered(lead.frame) < 0.9
         kept = _main_part(mask, dilate(kept, 1) & mask, gap(footage.size))
         if not 4 < kept.sum() < 0.93 * mask.sum():
             break

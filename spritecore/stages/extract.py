@@ -71,7 +71,7 @@ def add(stack: Stack, layer: Layer, hint: Hint) -> Stack:
 
 def add_still(stack: Stack, hint: Hint, rivals: Sequence[Hint], segmenter: Segmenter) -> Stack:
     """Add a sprite that the layers so far already show, because it never leaves or it lies on another."""
-    bare = replace(stack, layers=stack.layers[:1]).backdrop(hint.frame)
+    bare = stack.plate(hint.frame)
     image = stack.footage.image(hint.frame)
     region = within(hint.box)
     edges = slope(image)[region]

@@ -21,7 +21,7 @@ def keep_leftovers(stack: Stack) -> Stack:
     # On top of known sprites, only something large is more than their error.
     for mask, frame in zip(bold, leads.frames, strict=True):
         if 0 < mask.mean() < 0.015:
-            mask &= stack.whole(len(stack.layers), np.array([frame])).clear.view(mask.shape).cpu().numpy() > 0.9
+            mask &= stack.uncovered(frame) > 0.9
     labels, count = pieces(dilate(np.max(bold, 0), gap(footage.size)))
     areas = np.stack([totals(labels, count, mask) for mask in bold])[:, 1:]
     for label in np.flatnonzero((areas > 0.002 * labels.size).sum(0) >= SHORTEST)[:4]:

@@ -120,6 +120,14 @@ class Stack:
         drawn = self.whole(len(self.layers), np.array([frame])).behind
         return to_image(drawn[0].unflatten(1, self.footage.size[::-1]))
 
+    def plate(self, frame: int) -> np.ndarray:
+        """(height, width, 3) the background alone, drawn on one frame."""
+        return replace(self, layers=self.layers[:1]).backdrop(frame)
+
+    def uncovered(self, frame: int) -> np.ndarray:
+        """(height, width) how much of the background shows through the sprites on one frame."""
+        return self.whole(len(self.layers), np.array([frame])).clear.view(self.footage.size[::-1]).cpu().numpy()
+
     def doubt(self, frame: int) -> np.ndarray:
         """(height, width) the colour error to expect of the background, where it was invented."""
         background = self.layers[0]

@@ -83,8 +83,15 @@ def test_a_plain_fade_is_not_flexible():
     trial.assert_recovered()
 
 
-def test_sprites_that_swap_depth_render_right():
-    truth = swapping_ad(disc_height=70)
+@pytest.mark.parametrize(
+    "disc_height",
+    [
+        70,
+        pytest.param(48, marks=pytest.mark.xfail(reason="Known fault: a mostly hidden sprite is tracked as mirrored.")),
+    ],
+)
+def test_sprites_that_swap_depth_render_right(disc_height):
+    truth = swapping_ad(disc_height=disc_height)
     trial = Trial(truth, boxes_at(truth, 11))
     assert len(foreground(trial.found)) == 3
     for name in ("Card", "Disc"):

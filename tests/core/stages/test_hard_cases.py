@@ -1,6 +1,5 @@
 """Clips that tempt the solver into a wrong story which fits nearly as well as the true one."""
 
-import numpy as np
 import pytest
 from known_ads import (
     ARROW,
@@ -11,10 +10,8 @@ from known_ads import (
     damaged,
     decompose,
     foreground,
-    pictures,
     recolouring_ad,
     scene_of,
-    swapping_ad,
 )
 
 from spritecore.bench import animations, artwork
@@ -41,21 +38,6 @@ def test_a_card_with_a_symmetric_outline_spins_through_zero_width():
 @pytest.mark.xfail(reason="Known fault: the faintest frame is taken for the background.")
 def test_a_flash_that_no_frame_catches_at_zero_leaves_no_ghost():
     Trial(scene_of(place("Card", CARD, (64, 48), animations.flash((1, 15), times=2)))).assert_recovered()
-
-
-@pytest.mark.xfail(reason="Known fault: the hidden sprite is tracked as mirrored.")
-def test_sprites_that_swap_depth_while_one_is_mostly_hidden():
-    truth = swapping_ad(disc_height=48)
-    trial = Trial(truth, boxes_at(truth, 11))
-    assert len(foreground(trial.found)) == 3
-    for name in ("Card", "Disc"):
-        # Either of the two may be the one that is given a second layer.
-        got, want = (
-            pictures(scene, [sprite.name for sprite in scene.sprites if not sprite.name.startswith(name)])[..., 3]
-            for scene in (trial.found, truth)
-        )
-        assert np.abs(got - want).sum() < 0.07 * want.sum()
-    assert trial.frame_errors().max() < 0.004
 
 
 @pytest.mark.xfail(reason="Known fault: one look stays in the background.")
