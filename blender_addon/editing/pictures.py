@@ -34,8 +34,7 @@ def replace(scene: bpy.types.Scene, sprite: bpy.types.Object, path: Path, align:
         sprite = arrange.change_kind(scene, sprite, bpy.data.meshes.new(sprite.name))
     planes.make_rigid(sprite)
     _show(scene, sprite, [picture], layout)
-    kept = state(sprite)
-    kept.confidence, kept.doubtful_frames, kept.texture_path = 1, "", ""
+    planes.forget_picture(sprite)
     whole.keep_off_frame(scene, sprite, off_frame)
     suit_content(scene)
     return sprite

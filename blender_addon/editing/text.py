@@ -11,7 +11,6 @@ from ..bridge.errors import UserError
 from ..importer import animation, lettering, materials, planes, textures
 from ..importer.axes import PIXEL
 from ..importer.scene import suit_content
-from ..importer.stored import state
 from . import arrange, poses, whole
 from .pictures import ALIGNMENTS
 
@@ -53,8 +52,7 @@ def replace(
         sprite.data.font, sprite.data.shear = typeface or sprite.data.font, -lean
         planes.set_material(sprite, materials.new_material(sprite.name, None))
         _set_type(sprite, words, lines, align)
-        kept = state(sprite)
-        kept.confidence, kept.doubtful_frames, kept.texture_path = 1, "", ""
+        planes.forget_picture(sprite)
     whole.keep_off_frame(scene, sprite, off_frame)
     suit_content(scene)
     return sprite

@@ -91,6 +91,12 @@ def make_rigid(sprite: bpy.types.Object) -> None:
         del sprite[animation.PICTURE]
 
 
+def forget_picture(sprite: bpy.types.Object) -> None:
+    """Clear what was known about a picture that the user has replaced."""
+    kept = state(sprite)
+    kept.confidence, kept.doubtful_frames, kept.texture_path = 1, "", ""
+
+
 def set_material(sprite: bpy.types.Object, material: bpy.types.Material) -> None:
     old, sprite.active_material = sprite.active_material, material
     discard(old)

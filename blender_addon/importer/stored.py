@@ -24,6 +24,13 @@ QUALITIES = [
     ("NORMAL", "Normal", "Right for most clips"),
     ("BEST", "Best", "Slowest, with the cleanest edges"),
 ]
+TOLERANCE = {
+    "name": "Tolerance",
+    "description": "How far, in pixels, the curves may stray from the motion. 0 keys every frame",
+    "default": 0.5,
+    "min": 0,
+    "soft_max": 10,
+}
 
 
 class BoxState(bpy.types.PropertyGroup):
@@ -45,13 +52,7 @@ class SourceState(bpy.types.PropertyGroup):
     use_tolerance: BoolProperty(
         name="Set Tolerance", description="Choose the tolerance, which otherwise suits the video's size"
     )
-    tolerance: FloatProperty(
-        name="Tolerance",
-        description="How far, in pixels, the curves may stray from the motion. 0 keys every frame",
-        default=0.5,
-        min=0,
-        soft_max=5,
-    )
+    tolerance: FloatProperty(**TOLERANCE)
 
 
 class SpriteState(bpy.types.PropertyGroup):

@@ -41,7 +41,13 @@ def to_result(scene: bpy.types.Scene, sprites: list[bpy.types.Object], stage: St
     )
 
 
-def rendered_objects(scene: bpy.types.Scene) -> set[bpy.types.Object]:
+def rendered_sprites(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """From back to front."""
+    rendered = _rendered_objects(scene)
+    return [each for each in planes.sprites_in(scene) if each in rendered]
+
+
+def _rendered_objects(scene: bpy.types.Scene) -> set[bpy.types.Object]:
     found, layers = set(), [scene.view_layers[0].layer_collection]
     while layers:
         layer = layers.pop()
@@ -54,7 +60,7 @@ def rendered_objects(scene: bpy.types.Scene) -> set[bpy.types.Object]:
 def losses(scene: bpy.types.Scene) -> list[str]:
     """What Blender renders but the result format cannot carry, one sentence each."""
     found = []
-    for each in sorted(rendered_objects(scene), key=lambda each: each.name):
+    for each in sorted(_rendered_objects(scene), key=lambda each: each.name):
         if not state(each).is_sprite:
             if each.type not in UNSEEN_TYPES or each.instance_collection:
                 found.append(f"{each.name} is not a sprite, and is left out.")

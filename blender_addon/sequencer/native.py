@@ -10,7 +10,7 @@ from ..bridge import affine, png
 from ..bridge.curves import through
 from ..bridge.errors import UserError
 from ..bridge.result import CHANNELS, Sprite, check_unused
-from ..importer import animation, planes, writeback
+from ..importer import animation, writeback
 from ..importer.axes import PIXEL, Stage
 from . import placement, showing, strips
 from .strips import Strip
@@ -26,7 +26,7 @@ def build(scene: bpy.types.Scene, folder: Path) -> tuple[Strip, list[str]]:
         raise UserError(f"{scene.name} has no strip in the edit. Add one with Add > Scene.")
     check_unused(folder)
     edit, span, stage = shown.id_data, strips.span(shown), Stage.as_edited(scene)
-    sprites = [each for each in planes.sprites_in(scene) if each in writeback.rendered_objects(scene)]
+    sprites = writeback.rendered_sprites(scene)
     if len(sprites) > strips.MOST_CHANNELS:
         raise UserError(f"The sequencer has {strips.MOST_CHANNELS} channels. Hide or merge some of the sprites.")
     result, notes = writeback.to_result(scene, sprites, stage), writeback.losses(scene)

@@ -9,7 +9,7 @@ from ..bridge import result as results
 from ..bridge.errors import UserError
 from ..bridge.job import Message
 from ..bridge.runner import Outcome, Task, notes_in
-from ..importer import planes, writeback
+from ..importer import writeback
 from ..importer.axes import Stage
 from ..importer.stored import state
 from ..sequencer import source
@@ -55,9 +55,8 @@ def _deliver(scene: bpy.types.Scene, command: list[str]) -> Generator[list[str],
 
 
 def _as_edited(scene: bpy.types.Scene) -> results.Result:
-    rendered, strip = writeback.rendered_objects(scene), source.source_of(scene)
-    sprites = [each for each in planes.sprites_in(scene) if each in rendered]
-    result = writeback.to_result(scene, sprites, Stage.as_edited(scene))
+    strip = source.source_of(scene)
+    result = writeback.to_result(scene, writeback.rendered_sprites(scene), Stage.as_edited(scene))
     # The strip knows where the video is now, if the project has been moved.
     result.source = str(source.file_of(strip)) if strip else state(scene).source or None
     return result

@@ -6,7 +6,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 from ..bridge.runner import Task
 from ..editing import arrange
 from ..importer.planes import sprites_in
-from ..importer.stored import state
+from ..importer.stored import TOLERANCE, state
 from ..sequencer import source
 from ..tasks import rework, solve
 from . import subject
@@ -73,13 +73,7 @@ class SPRITES_OT_refit(OnSprite, Job, bpy.types.Operator):
 
     bl_idname, bl_label = "sprites.refit", "Refit Keys"
 
-    tolerance: FloatProperty(
-        name="Tolerance",
-        description="How far, in pixels, the curves may stray from the motion. 0 keys every frame",
-        default=0.5,
-        min=0,
-        soft_max=10,
-    )
+    tolerance: FloatProperty(**TOLERANCE)
     only_selected: BoolProperty(name="Only the Selected Sprite", options={"SKIP_SAVE"})
 
     def ask(self, context: Context, event: bpy.types.Event) -> set[str]:
