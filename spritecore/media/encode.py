@@ -1,5 +1,6 @@
 """Writing frames as H.264, ProRes 4444, WebM or GIF."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -16,9 +17,12 @@ from spritecore.media.colour import flatten
 from spritecore.media.gif import write_gif
 from spritecore.media.pixels import EXACT
 from spritecore.media.sound import SAMPLE_RATE, Sound, read_sound
+from spritecore.media.timing import holds
 from spritecore.model.errors import SpriteError
 
 BT709 = 1
+Pictures = Iterator[tuple[av.VideoFrame, range]]
+"""Each with the indices of the frames that show it."""
 
 
 @dataclass(frozen=True)
@@ -75,48 +79,79 @@ def _write_movie(
     path: Path, frames: Iterator[np.ndarray], size: tuple[int, int], rate: Fraction, sound: Sound | None
 ) -> None:
     encoding = ENCODINGS[path.suffix.lower()]
-    keeps_alpha = encoding.pixels.startswith("yuva")
-    # H.264 in 4:2:0 has no odd sizes, and many players lack 4:4:4: repeat the last row or column.
-    extra_x, extra_y = (0, 0) if keeps_alpha else (size[0] % 2, size[1] % 2)
     options = {"movflags": "+faststart"} if encoding.container == "mp4" else {}
     with av.open(str(path.absolute()), "w", encoding.container, container_options=options) as container:
-        codec = "prores_ks" if encoding.codec == "prores_aw" and size[0] % 2 else encoding.codec
-        video = container.add_stream(codec, rate, dict(encoding.options))
-        assert isinstance(video, av.VideoStream)
-        encoder = video.codec_context
-        encoder.width, encoder.height, encoder.pix_fmt = size[0] + extra_x, size[1] + extra_y, encoding.pixels
-        encoder.colorspace = encoder.color_primaries = encoder.color_trc = BT709
-        encoder.color_range, encoder.thread_type = ColorRange.MPEG, "AUTO"
+        video = _add_video(container, encoding, size, rate)
         chunks = read_sound(sound) if sound else iter(())
         chunk = next(chunks, None)
         audio: Any = chunk and container.add_stream(
             encoding.sound_codec, SAMPLE_RATE, layout="stereo", bit_rate=192_000
         )
-
         reformatter = VideoReformatter()
-        for index, image in enumerate(frames):
-            if image.shape[2] == 4 and not keeps_alpha:
-                image = flatten(image)
-            if extra_x or extra_y:
-                image = cv2.copyMakeBorder(image, 0, extra_y, 0, extra_x, cv2.BORDER_REPLICATE)
-            frame = reformatter.reformat(
-                _frame(image),
-                format=encoding.pixels,
-                dst_colorspace=Colorspace.ITU709,
-                dst_color_range=ColorRange.MPEG,
-                dst_color_trc=BT709,
-                dst_color_primaries=BT709,
-                interpolation=EXACT,
-            )
-            frame.pts = index
-            container.mux(video.encode(frame))
-            while chunk is not None and (chunk.time or 0) < (index + 1) / rate:
+        pictures = ((_converted(image, video, reformatter), indices) for image, indices in holds(frames))
+        for packet in (_encode_once if video.codec_context.codec.intra_only else _encode)(video, pictures):
+            shown_until = (packet.pts or 0) * packet.time_base + 1 / rate
+            container.mux(packet)
+            while chunk is not None and (chunk.time or 0) < shown_until:
                 container.mux(audio.encode(chunk))
                 chunk = next(chunks, None)
-        container.mux(video.encode())
         if audio:
             container.mux(audio.encode())
 
 
-def _frame(image: np.ndarray) -> av.VideoFrame:
-    return av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgba" if image.shape[2] == 4 else "rgb24")
+def _add_video(
+    container: av.container.OutputContainer, encoding: Encoding, size: tuple[int, int], rate: Fraction
+) -> av.VideoStream:
+    codec = "prores_ks" if encoding.codec == "prores_aw" and size[0] % 2 else encoding.codec
+    video = container.add_stream(codec, rate, dict(encoding.options))
+    assert isinstance(video, av.VideoStream)
+    encoder = video.codec_context
+    # H.264 in 4:2:0 has no odd sizes, and many players lack 4:4:4: the last row or column is repeated.
+    encoder.width, encoder.height = (side + side % 2 for side in size) if codec == "libx264" else size
+    encoder.pix_fmt = encoding.pixels
+    encoder.colorspace = encoder.color_primaries = encoder.color_trc = BT709
+    encoder.color_range, encoder.thread_type = ColorRange.MPEG, "AUTO"
+    return video
+
+
+def _converted(image: np.ndarray, video: av.VideoStream, reformatter: VideoReformatter) -> av.VideoFrame:
+    """In the stream's own size and pixel format."""
+    if image.shape[2] == 4 and not str(video.pix_fmt).startswith("yuva") and image[..., 3].min() < 255:
+        image = flatten(image)
+    extra_x, extra_y = video.width - image.shape[1], video.height - image.shape[0]
+    if extra_x or extra_y:
+        image = cv2.copyMakeBorder(image, 0, extra_y, 0, extra_x, cv2.BORDER_REPLICATE)
+    return reformatter.reformat(
+        av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgba" if image.shape[2] == 4 else "rgb24"),
+        format=video.pix_fmt,
+        dst_colorspace=Colorspace.ITU709,
+        dst_color_range=ColorRange.MPEG,
+        dst_color_trc=BT709,
+        dst_color_primaries=BT709,
+        interpolation=EXACT,
+    )
+
+
+def _encode(video: av.VideoStream, pictures: Pictures) -> Iterator[av.Packet]:
+    for frame, indices in pictures:
+        for index in indices:
+            frame.pts = index
+            yield from video.encode(frame)
+    yield from video.encode()
+
+
+def _encode_once(video: av.VideoStream, pictures: Pictures) -> Iterator[av.Packet]:
+    """For a codec whose frames stand alone: a picture that is held is compressed once, and its packet repeated."""
+    waiting: deque[range] = deque()
+
+    def first_frames() -> Pictures:
+        for frame, indices in pictures:
+            waiting.append(indices)
+            yield frame, indices[:1]
+
+    for packet in _encode(video, first_frames()):
+        for index in waiting.popleft():
+            copy = av.Packet(bytes(packet))
+            copy.stream, copy.time_base, copy.is_keyframe = video, packet.time_base, True
+            copy.pts, copy.dts, copy.duration = index, index, 1
+            yield copy

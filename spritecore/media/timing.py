@@ -1,6 +1,6 @@
-"""From the times at which a file shows its pictures to frames at a constant rate."""
+"""Between frames at a constant rate, and pictures that each stay for a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -33,6 +33,18 @@ def resample(
             return rate, np.arange(count)
     rate = fps or _choose_rate(starts, end, tick, declared)
     return rate, _shown(starts, end, tick, rate)
+
+
+def holds(frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, range]]:
+    """Each run of equal frames, as its picture and its indices. An animated graphic rests for much of its length."""
+    held, start, end = None, 0, 0
+    for frame in frames:
+        if held is not None and not np.array_equal(frame, held):
+            yield held, range(start, end)
+            start = end
+        held, end = frame, end + 1
+    if held is not None:
+        yield held, range(start, end)
 
 
 def _choose_rate(starts: np.ndarray, end: float, tick: float, declared: Sequence[float]) -> float:

@@ -63,6 +63,21 @@ def test_colours_tags_and_rate(tmp_path, name):
     assert float(rate) == pytest.approx(29.97, abs=0.001)
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.mov", "a.webm"])
+@pytest.mark.parametrize("width", [64, 63])
+def test_held_pictures_keep_their_frames_and_times(tmp_path, name, width):
+    levels = np.array([20, 20, 20, 90, 160, 160, 20, 230, 230, 230], np.uint8)
+    frames = np.full((len(levels), 48, width, 4), 255, np.uint8)
+    frames[..., :3] = levels[:, None, None, None]
+    write_video(tmp_path / name, frames, 30000 / 1001)
+    with av.open(tmp_path / name) as container:
+        decoded = [(frame.time, frame.to_ndarray(format="rgb24").mean()) for frame in container.decode(video=0)]
+    times, means = np.transpose(decoded)
+    assert times == pytest.approx(np.arange(len(levels)) * 1001 / 30000, abs=1e-3)
+    assert means == pytest.approx(levels.astype(float), abs=3)
+    assert open_clip(tmp_path / name).frame_count == len(levels)
+
+
 @pytest.mark.parametrize("name", ["a.mov", "a.webm"])
 def test_alpha_is_straight_and_odd_sizes_are_kept(tmp_path, name):
     frames = smooth_frames(size=(63, 47))
