@@ -3,6 +3,7 @@
 Each name is imported when it is first used, so that importing the package, or the solver alone, stays light.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
     from spritecore.model.settings import Progress, Settings
     from spritecore.stages.keyframes import refit
     from spritecore.stages.regroup import merge, split
+
+# Torch's idle threads spin for milliseconds. Beside an encoder or a busy Blender, that slows a job many times.
+# OpenMP reads these once, when torch is loaded.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+os.environ.setdefault("KMP_BLOCKTIME", "1")
 
 __all__ = [
     "ArrayClip",

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from spritecore.formats import exports, preview, scene_json
-from spritecore.formats.staging import staged, staged_file
+from spritecore.formats.staging import check_spared, staged, staged_file
 from spritecore.job import BoxesOrPath, ClipOrPath, FrameRange, prepare
-from spritecore.media.images import write_png
-from spritecore.media.threads import in_threads
 from spritecore.model.boxes import Box
 from spritecore.model.errors import SpriteError
 from spritecore.model.names import positions_of
@@ -50,18 +48,25 @@ def load(folder: str | Path) -> Scene:
 
 
 def save(
-    scene: Scene, folder: str | Path, *, overwrite: bool = False, source: preview.PreviewSource | None = None
+    scene: Scene,
+    folder: str | Path,
+    *,
+    overwrite: bool = False,
+    with_preview: bool = True,
+    source: preview.PreviewSource | None = None,
 ) -> None:
     """Write a result folder, whole or not at all. `source` saves opening the scene's clip for the preview."""
+    check_spared(scene.source, Path(folder))
     with staged(Path(folder), overwrite) as staging, ThreadPoolExecutor(1) as pool:
         writing = pool.submit(scene_json.write, scene, staging)
-        preview.write(scene, staging / "preview.png", source or _reopen_source(scene))
+        if with_preview:
+            preview.write(scene, staging / "preview.png", source or _reopen_source(scene))
         writing.result()
 
 
 def export(scene: Scene, format: str, folder: str | Path, *, overwrite: bool = False) -> None:
     """Write the scene as "baked", "lottie", "svg", "exr" or "png", whole or not at all."""
-    with staged(Path(folder), overwrite) as staging:
+    with _staged_deliverable(scene, Path(folder), overwrite) as staging:
         exports.write(scene, format, staging)
 
 
@@ -93,15 +98,21 @@ def render_video(
     path, progress = Path(path), progress or Silent()
     render = partial(render_frames, scene, hide=hide, device=device)
     if pattern := re.fullmatch(r"(.*?)(#+)([^#]*\.png)", path.name, re.IGNORECASE):
-        with staged(path.parent, overwrite) as staging:
-            files = (staging / f"{pattern[1]}{k:0{len(pattern[2])}}{pattern[3]}" for k in range(scene.frame_count))
-            in_threads(lambda job: write_png(*job), zip(files, movie.all_frames(scene, render, progress), strict=True))
+        with _staged_deliverable(scene, path.parent, overwrite) as staging:
+            files = [staging / f"{pattern[1]}{k:0{len(pattern[2])}}{pattern[3]}" for k in range(scene.frame_count)]
+            movie.write_frames(scene, render, files, progress)
         return
     check_suffix(path)
-    if scene.source and path.exists() and Path(scene.source).is_file() and path.samefile(scene.source):
-        raise SpriteError(f"{path} is the source clip. Name a new file.")
+    check_spared(scene.source, path)
     with staged_file(path, overwrite) as staging:
         movie.write(scene, render, staging, sound, progress)
+
+
+def _staged_deliverable(scene: Scene, folder: Path, overwrite: bool) -> AbstractContextManager[Path]:
+    if (folder / "scene.json").exists():
+        raise SpriteError(f"{folder} is a result, which an export or a render never replaces. Name a new folder.")
+    check_spared(scene.source, folder)
+    return staged(folder, overwrite)
 
 
 def _reopen_source(scene: Scene) -> preview.PreviewSource | None:

@@ -84,7 +84,7 @@ def _run(
 ) -> Generator[list[str], list[Message], tuple[list[results.Sprite], list[str]]]:
     with scratch_folder() as folder:
         results.write(result, folder / "before")
-        messages = yield [*command, f"--output={folder / 'after'}", str(folder / "before")]
+        messages = yield [*command, "--no-preview", f"--output={folder / 'after'}", str(folder / "before")]
         return results.read(folder / "after").sprites, notes_in(messages)
 
 

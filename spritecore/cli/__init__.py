@@ -33,9 +33,6 @@ def main() -> NoReturn:
 def _tune_process() -> None:
     """Settings for the whole process, which the Python API has no right to make."""
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
-    # Torch's idle threads spin for milliseconds. Beside an encoder or a busy Blender, that slows a job many times.
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    os.environ.setdefault("KMP_BLOCKTIME", "1")
     # Importing torch makes a million objects that all live on, and collecting among them takes a tenth of a second.
     gc.set_threshold(200_000)
     # glibc gives each large array back to the system, and faulting in the next one is a tenth of a 1080p job.

@@ -129,7 +129,7 @@ def _publish(command: Parser) -> None:
 def _refit(command: Parser) -> None:
     _result(command)
     _tolerance(command)
-    _output(command, "DIR", "the new result folder")
+    _edited_result(command)
 
 
 def _split(command: Parser) -> None:
@@ -138,13 +138,13 @@ def _split(command: Parser) -> None:
     how = command.add_mutually_exclusive_group()
     how.add_argument("--box", type=values.corners, metavar="X0,Y0,X1,Y1", help="the part to cut off, in texture pixels")
     how.add_argument("--pieces", choices=("words", "letters", "lines"), default="words", help="default: words")
-    _output(command, "DIR", "the new result folder")
+    _edited_result(command)
 
 
 def _merge(command: Parser) -> None:
     _result(command)
     command.add_argument("--sprite", required=True, action="append", metavar="NAME", help="give two or more")
-    _output(command, "DIR", "the new result folder")
+    _edited_result(command)
 
 
 def _sample(command: Parser) -> None:
@@ -181,6 +181,11 @@ def _result(command: Parser) -> None:
 def _output(command: Parser, kind: str, summary: str) -> None:
     command.add_argument("-o", "--output", required=True, type=Path, metavar=kind, help=summary)
     command.add_argument("--overwrite", action="store_true", help="replace an earlier output")
+
+
+def _edited_result(command: Parser) -> None:
+    _output(command, "DIR", "the new result folder")
+    command.add_argument("--no-preview", action="store_true", help="leave out preview.png, which needs torch loaded")
 
 
 def _solving(command: Parser) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from spritecore import api
 from spritecore.cli.report import Reporter
-from spritecore.model.errors import SpriteError
+from spritecore.media.sequence import STILL_SUFFIXES
 
 
 def render(arguments: Namespace, reporter: Reporter) -> Path:
@@ -21,9 +21,9 @@ def render(arguments: Namespace, reporter: Reporter) -> Path:
         progress=reporter,
     )
     suffix = arguments.output.suffix.lower()
-    could_sound = scene.source and not arguments.no_sound and suffix not in (".gif", ".png")
-    if could_sound and "#" not in str(scene.source) and not Path(str(scene.source)).exists():
-        reporter.note(f"The source, {scene.source}, is no longer there, so the video has no sound.")
+    source = Path(scene.source) if scene.source and not arguments.no_sound else None
+    if source and not source.exists() and not {suffix, source.suffix.lower()} & {".gif", *STILL_SUFFIXES}:
+        reporter.note(f"The source, {source}, is no longer there, so the video has no sound.")
     if suffix in (".mp4", ".mkv"):
         if backgrounds or not scene.sprites[0].is_background:
             reporter.note("H.264 has no alpha, so what is transparent is black. A .mov or .webm keeps it.")
@@ -34,8 +34,6 @@ def render(arguments: Namespace, reporter: Reporter) -> Path:
 
 def export(arguments: Namespace, reporter: Reporter) -> Path:
     scene = api.load(arguments.result)
-    if (arguments.output / "scene.json").exists():
-        raise SpriteError(f"{arguments.output} is a result, which an export never replaces. Name a new folder.")
     reporter.advance("Exporting", 0)
     api.export(scene, arguments.format, arguments.output, overwrite=arguments.overwrite)
     return arguments.output

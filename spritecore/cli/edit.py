@@ -31,6 +31,6 @@ def _edit(arguments: Namespace, reporter: Reporter, stage: str, change: Callable
     reporter.advance(stage, 0)
     scene = change(scene)
     reporter.advance("Writing the result", 0.5)
-    api.save(scene, arguments.output, overwrite=arguments.overwrite)
+    api.save(scene, arguments.output, overwrite=arguments.overwrite, with_preview=not arguments.no_preview)
     summarise(scene, reporter)
     return arguments.output

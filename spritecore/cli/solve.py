@@ -11,7 +11,7 @@ from spritecore.cli.report import Reporter, explain
 from spritecore.cli.summary import headline, summarise
 from spritecore.formats import boxes_json
 from spritecore.formats.json_file import read_json
-from spritecore.formats.staging import check_file, check_folder, staged_file
+from spritecore.formats.staging import check_file, check_folder, check_spared, staged_file
 from spritecore.formats.wording import counted
 from spritecore.job import prepare
 from spritecore.media.sequence import is_same_sequence
@@ -30,10 +30,9 @@ def decompose(arguments: Namespace, reporter: Reporter) -> Path:
 
 
 def detect(arguments: Namespace, reporter: Reporter) -> Path:
+    check_spared(arguments.clip, arguments.output)
     check_file(arguments.output, arguments.overwrite)
     clip = open_clip(arguments.clip, arguments.fps, arguments.matrix)
-    if arguments.output.resolve() == arguments.clip.resolve():
-        raise SpriteError(f"{arguments.output} is the clip. Name a new file for the boxes.")
     boxes = api.detect(clip, frames=arguments.frames, settings=settings_from(arguments), progress=reporter)
     with staged_file(arguments.output, arguments.overwrite) as staging:
         boxes_json.write(boxes, staging)
@@ -52,9 +51,8 @@ def probe(arguments: Namespace, reporter: Reporter) -> None:
 
 
 def _decompose_clip(path: Path, output: Path, arguments: Namespace, reporter: Reporter) -> Scene:
+    check_spared(path, output)
     check_folder(output, arguments.overwrite)
-    if path.resolve().is_relative_to(output.resolve()) and path.exists():
-        raise SpriteError(f"The result would replace {path}, its own clip. Name a new folder.")
     reporter.advance("Opening the clip", 0)
     clip = open_clip(path, arguments.fps, arguments.matrix)
     boxes = []

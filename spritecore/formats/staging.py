@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from spritecore.model.errors import SpriteError
@@ -44,6 +44,15 @@ def check_file(path: Path, overwrite: bool = False) -> None:
         raise SpriteError(f"{path} is a folder. Name a file for the output.")
     if path.exists() and not overwrite:
         raise SpriteError(f"{path} already exists. Name a new file, or pass --overwrite.")
+
+
+def check_spared(clip: str | Path | None, path: Path) -> None:
+    """Refuse an output that would replace the clip that it comes from, which may be a pattern such as ####.png."""
+    if clip is None or not path.exists() or (path.is_dir() and not (path / RECEIPT).exists()):
+        return  # nothing would be replaced
+    source = Path(clip).resolve()
+    if any(place.exists() and place.samefile(path) for place in (source, *source.parents)):
+        raise SpriteError(f"{path} {'holds' if path.is_dir() else 'is'} the source clip. Give the output another name.")
 
 
 def check_root(path: Path) -> None:
@@ -96,8 +105,9 @@ def workspace_in(parent: Path, path: Path) -> Iterator[Path]:
     finally:
         shutil.rmtree(workspace, ignore_errors=True)
     for other in parent.glob(f"{PARTIAL}*"):
-        if other.exists() and time.time() - other.stat().st_mtime > ABANDONED_SECONDS:
-            shutil.rmtree(other, ignore_errors=True)
+        with suppress(OSError):  # another job may finish, and remove its own, at any moment
+            if time.time() - other.stat().st_mtime > ABANDONED_SECONDS:
+                shutil.rmtree(other)
 
 
 def _check_parent(path: Path, name: Path | None = None) -> None:

@@ -14,5 +14,5 @@ def frame_ranges(frames: Iterable[int]) -> str:
     return f"{text} and {rest} more" if rest else text
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun if count == 1 else noun + 's'}"

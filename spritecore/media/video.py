@@ -43,6 +43,8 @@ def open_clip(path: str | Path, fps: float | None = None, matrix: str | None = N
     path = Path(path)
     if fps is not None and not 0 < fps <= MOST_FPS:
         raise SpriteError(f"The frame rate must be above 0 and at most {MOST_FPS}, not {fps:g}.")
+    if matrix not in MATRICES:
+        raise SpriteError(f"There is no colour matrix {matrix!r}. Choose bt601 or bt709.")
     if path.is_file() and path.stat().st_size == 0:
         raise SpriteError(f"{path} is empty. Copy or export it again.")
     if not path.is_file() or is_still(path):

@@ -36,3 +36,16 @@ def test_a_mistyped_setting_is_named(wrong):
     clip = spritecore.ArrayClip(np.zeros((2, 16, 16, 3), np.uint8), 25)
     with pytest.raises(spritecore.SpriteError, match=next(iter(wrong))):
         spritecore.decompose(clip, settings=spritecore.Settings(**wrong))
+
+
+def test_an_export_never_replaces_a_result(tmp_path):
+    scene = sample_ad((96, 54))[0]
+    spritecore.save(scene, tmp_path / "result")
+    with pytest.raises(spritecore.SpriteError, match="is a result"):
+        spritecore.export(scene, "svg", tmp_path / "result", overwrite=True)
+    assert len(spritecore.load(tmp_path / "result").sprites) == len(scene.sprites)
+
+
+def test_a_mistyped_matrix_is_named():
+    with pytest.raises(spritecore.SpriteError, match="bt601 or bt709"):
+        spritecore.open_clip("clip.mp4", matrix="rec709")

@@ -39,6 +39,32 @@ def test_render_never_replaces_the_source(command, truth):
     assert "is the source clip" in command("render", "here", "-o", "./clip.mov", "--overwrite").err
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "render made -o frames/####.png",
+        "export made --format svg -o frames",
+        "split made --sprite Words -o frames",
+        "decompose frames/####.png -o frames",
+    ],
+)
+def test_no_output_replaces_the_folder_of_its_source(command, truth, words):
+    spritecore.render_video(truth, "frames/####.png")
+    spritecore.save(replace(truth, source="frames/####.png"), "made")
+    assert "holds the source clip" in command(*words.split(), "--overwrite").err
+    assert len(frames_of("frames")) == truth.frame_count
+
+
+def test_frames_never_replace_a_result(command):
+    assert "never replaces" in command("render", "result", "-o", "result/####.png", "--overwrite").err
+    assert names_in("result") == ["Background", "Star", "Words"]
+
+
+def test_an_image_sequence_is_not_said_to_have_lost_its_sound(command, truth):
+    spritecore.save(replace(truth, source="shot.%04d.png"), "made")
+    assert "Note" not in command("render", "made", "-o", "out.mp4").out
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_exports(command, name):
     outcome = command("export", "result", "--format", name, "-o", "out", "--json")
@@ -68,6 +94,7 @@ def test_refit_at_0_keys_every_frame_of_a_move(command, truth):
     spritecore.save(replace(truth, sprites=sprites), "tracked")
     assert command("refit", "tracked", "--tolerance", "0", "-o", "dense").status == 0
     assert len(spritecore.load("dense").sprites[1].motion.curves["x"].keys) >= 7
+    assert Path("dense/preview.png").exists()
 
 
 def test_sample(command):

@@ -31,6 +31,7 @@ def contents(folder):
         (["-m", "spritecore", "--help"], "argparse", {"numpy"}),
         (["-m", "spritecore", "decompose", "clip.mov", "--box", "99:0,0,9,9", "-o", "out"], "av", {"torch"}),
         (["-m", "spritecore", "export", "result", "--format", "baked", "-o", "out"], "cv2", {"torch", "av"}),
+        (["-m", "spritecore", "refit", "result", "--no-preview", "-o", "out"], "cv2", {"torch", "av"}),
         (["-c", "import spritecore.pipeline"], "torch", {"av", "OpenImageIO", "transformers"}),
     ],
 )
