@@ -15,7 +15,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from spritecore.media.colour import flatten
 from spritecore.media.gif import write_gif
-from spritecore.media.pixels import EXACT
+from spritecore.media.pixels import SHARP
 from spritecore.media.sound import SAMPLE_RATE, Sound, read_sound
 from spritecore.media.timing import holds
 from spritecore.model.errors import SpriteError
@@ -34,10 +34,12 @@ class Encoding:
     options: dict[str, str] = field(default_factory=dict)
 
 
-H264_OPTIONS = {"crf": "14", "preset": "veryfast"}
+CENTRED = {"chroma_sample_location": "center"}
+"""Where the reformatter puts 4:2:0 colour. Untold, a player draws it half a pixel to the left."""
+H264_OPTIONS = {"crf": "14", "preset": "veryfast"} | CENTRED
 PRORES_OPTIONS = {"profile": "4"}
 """4444. Of FFmpeg's two encoders, prores_aw is four times as fast, and as good, but takes no odd width."""
-VP9_OPTIONS = {"crf": "18", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
+VP9_OPTIONS = {"crf": "18", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"} | CENTRED
 """Five times as fast as the default deadline, for the same error in a file a third larger."""
 ENCODINGS = {
     ".mp4": Encoding("mp4", "libx264", "yuv420p", "aac", H264_OPTIONS),
@@ -128,7 +130,7 @@ def _converted(image: np.ndarray, video: av.VideoStream, reformatter: VideoRefor
         dst_color_range=ColorRange.MPEG,
         dst_color_trc=BT709,
         dst_color_primaries=BT709,
-        interpolation=EXACT,
+        interpolation=SHARP,
     )
 
 

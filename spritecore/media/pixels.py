@@ -1,4 +1,4 @@
-"""From a decoded picture to RGB."""
+"""From a decoded picture to RGB, and the flags that keep FFmpeg's conversions true."""
 
 from typing import Any
 
@@ -10,6 +10,8 @@ from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 _UNBIASED = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 EXACT = Interpolation.BILINEAR | _UNBIASED
 """FFmpeg's default conversion darkens every channel by a level, and makes colour edges blocky."""
+SHARP = Interpolation.BICUBIC | _UNBIASED
+"""For halving the colour's resolution, which a player blurs once more when it doubles it."""
 
 
 class Converter:

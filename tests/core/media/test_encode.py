@@ -137,3 +137,12 @@ def test_a_silent_source_gives_no_sound_track(tmp_path, encode, numbered):
 def test_an_unknown_suffix_lists_the_known(tmp_path):
     with pytest.raises(SpriteError, match=r"\.mp4.*\.mov.*\.webm.*\.gif"):
         write_video(tmp_path / "a.avi", smooth_frames(), 10)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.webm"])
+def test_colour_is_not_shifted_against_brightness(tmp_path, name):
+    frames = np.zeros((2, 32, 64, 3), np.uint8)
+    frames[:, :, 24:40, 2] = 200
+    write_video(tmp_path / name, frames, 25)
+    row = decode(tmp_path / name)[0][0, 16, :, 2]
+    assert np.average(np.arange(64) + 0.5, weights=row) == pytest.approx(32, abs=0.1)
