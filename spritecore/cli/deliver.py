@@ -5,30 +5,24 @@ from pathlib import Path
 
 from spritecore import api
 from spritecore.cli.report import Reporter
-from spritecore.media.sequence import STILL_SUFFIXES
+from spritecore.formats.losses import video_losses
 
 
 def render(arguments: Namespace, reporter: Reporter) -> Path:
     scene = api.load(arguments.result)
     backgrounds = [sprite.name for sprite in scene.sprites if sprite.is_background and arguments.no_background]
+    hide, sound = arguments.hide + backgrounds, not arguments.no_sound
     api.render_video(
         scene,
         arguments.output,
-        hide=arguments.hide + backgrounds,
-        sound=not arguments.no_sound,
+        hide=hide,
+        sound=sound,
         overwrite=arguments.overwrite,
         device=arguments.device,
         progress=reporter,
     )
-    suffix = arguments.output.suffix.lower()
-    source = Path(scene.source) if scene.source and not arguments.no_sound else None
-    if source and not source.exists() and not {suffix, source.suffix.lower()} & {".gif", *STILL_SUFFIXES}:
-        reporter.note(f"The source, {source}, is no longer there, so the video has no sound.")
-    if suffix in (".mp4", ".mkv"):
-        if backgrounds or not scene.sprites[0].is_background:
-            reporter.note("H.264 has no alpha, so what is transparent is black. A .mov or .webm keeps it.")
-        if scene.width % 2 or scene.height % 2:
-            reporter.note("H.264 needs an even size, so the last row or column of pixels is repeated.")
+    for loss in video_losses(scene, arguments.output.suffix, hide, sound):
+        reporter.note(loss)
     return arguments.output
 
 

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from spritecore.model.scene import Scene
 
 FORMATS = {"baked": "baked", "lottie": "lottie", "svg": "svg", "exr": "exr", "png": "png_sequence"}
-PUBLISHABLE = (*FORMATS, "mp4", "mov", "webm", "gif")
+VIDEOS = ("mp4", "mov", "webm", "gif")
+PUBLISHABLE = (*FORMATS, *VIDEOS)
 
 
 def write(scene: "Scene", format_name: str, folder: Path) -> None:

@@ -26,6 +26,7 @@ OWN_PLUGINS: list[Any] = [
     validate.ValidateCurves,
     validate.ValidateFrameRange,
     validate.ValidateConfidence,
+    validate.ValidateVideo,
     extract.ExtractDeliverable,
     integrate.IntegrateVersion,
 ]

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyblish.api
 
+from spritecore.formats.exports import VIDEOS
+from spritecore.formats.losses import video_losses
 from spritecore.formats.wording import frame_ranges
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import DOUBTFUL_CONFIDENCE
@@ -75,3 +77,12 @@ class ValidateConfidence(_Validator):
                 frames = frame_ranges(scene.first_frame + frame for frame in sprite.doubtful_frames)
                 advice = f"Look at source frames {frames}." if frames else "Look at it in preview.png."
                 yield f"{sprite.name!r} is doubtful (confidence {sprite.confidence:.0%}). {advice}"
+
+
+class ValidateVideo(pyblish.api.InstancePlugin):
+    order = pyblish.api.ValidatorOrder
+    families = list(VIDEOS)  # noqa: RUF012 - pyblish insists on a list
+
+    def process(self, instance: pyblish.api.Instance) -> None:
+        for loss in video_losses(instance.context.data["scene"], f".{instance.name}"):
+            self.log.warning("%s: %s", instance.name, loss)

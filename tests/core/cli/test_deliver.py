@@ -31,6 +31,7 @@ def test_render_says_what_it_could_not_carry(command, truth):
     spritecore.save(replace(truth, width=79, source="gone.mp4"), "moved")
     notes = command("render", "moved", "-o", "out.mp4", "--no-background").out
     assert all(words in notes for words in ("has no sound", "has no alpha", "even size"))
+    assert "has no alpha" in command("render", "result", "-o", "bare.mp4", "--hide", "Background").out
     assert "Note" not in command("render", "result", "-o", "plain.mp4").out
 
 

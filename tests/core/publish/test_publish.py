@@ -175,3 +175,11 @@ def test_bad_arguments_are_refused_before_any_work(result, root):
             publish(folder, root, formats)
     with pytest.raises(SpriteError, match="not a folder"):
         publish(folder, folder / "scene.json", ["svg"])
+
+
+def test_a_video_that_would_lose_its_sound_is_warned_of(result, root, tmp_path):
+    moved = result(replace(SCENE, source=str(tmp_path / "gone.mp4")))
+    (warning,) = publish(moved, root, ["svg", "gif", "mp4"]).warnings
+    assert re.fullmatch("mp4: The source.*has no sound.", warning)
+    with pytest.raises(SpriteError, match="has no sound"):
+        publish(moved, root, ["mp4"], strict=True)
