@@ -19,9 +19,7 @@ ALIASING_SIZE = 0.5
 def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Scene:
     """`stretch` is the scene's frames to one of the result's. A Scene strip plays frame for frame, so the scene
     has to run at the rate of the edit."""
-    spaces = bpy.types.ColorManagedInputColorspaceSettings.bl_rna.properties["name"].enum_items
-    if not {textures.UNCHANGED, "sRGB"} <= set(spaces.keys()):
-        raise UserError("Sprite scenes need Blender's own colour spaces. Start Blender without the OCIO variable.")
+    check_colour_spaces()
     scene = bpy.data.scenes.new(name)
     kept = state(scene)
     kept.version, kept.size, kept.frame_count = VERSION, (result.width, result.height), result.frame_count
@@ -46,6 +44,12 @@ def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Sc
     planes.stack(sprites)
     suit_backdrop(scene)
     return scene
+
+
+def check_colour_spaces() -> None:
+    spaces = bpy.types.ColorManagedInputColorspaceSettings.bl_rna.properties["name"].enum_items
+    if not {textures.UNCHANGED, "sRGB"} <= set(spaces.keys()):
+        raise UserError("Sprite scenes need Blender's own colour spaces. Start Blender without the OCIO variable.")
 
 
 def is_sprite_scene(scene: bpy.types.Scene | None) -> bool:

@@ -14,7 +14,7 @@ from ..bridge.runner import Outcome, Task, notes_in
 from ..editing import arrange, whole
 from ..importer import materials, planes
 from ..importer.axes import Stage
-from ..importer.scene import suit_content
+from ..importer.scene import check_colour_spaces, suit_content
 from ..importer.stored import state
 from ..sequencer import boxes, placement, showing, source
 from ..sequencer.strips import Strip
@@ -42,6 +42,7 @@ Step = Generator[list[str], list[Message], Reading]
 
 def decompose(strip: Strip, machine: Sequence[str]) -> Task:
     """`machine` holds the options that come from the preferences."""
+    check_colour_spaces()  # now, and not once the job has run
     reading = yield from _read(strip, machine)
     result, notes = yield from _solve(reading)
     scene, more = showing.show(result, reading.strip.scene.get(), reading.strip.get(), reading.to_strip)

@@ -237,6 +237,14 @@ def test_the_cores_error_reaches_the_panel(studio, tmp_path):
     assert studio.strips[:] == [strip]
 
 
+def test_foreign_colour_spaces_are_refused_before_the_core_runs(studio, monkeypatch):
+    monkeypatch.setattr(studio.module("importer.textures"), "UNCHANGED", "Missing")
+    monkeypatch.setenv("SPRITECORE", shlex.join([sys.executable, "-c", "exit(1)"]))
+    studio.add_movie("count.mp4")
+    with pytest.raises(RuntimeError, match="without the OCIO variable"):
+        bpy.ops.sprites.decompose()
+
+
 @pytest.mark.parametrize("online", [False, True])
 def test_the_core_is_offline_when_blender_is(studio, monkeypatch, online):
     tell = "import os, sys; sys.exit('offline=' + os.environ.get('HF_HUB_OFFLINE', 'no'))"
