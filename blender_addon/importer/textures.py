@@ -13,6 +13,8 @@ UNCHANGED = "Linear Rec.709"
 """Sprites blend on encoded values, so textures must reach the shader as stored. Non-Color would do that too, but
 Cycles then filters colour without its alpha, which leaves a fringe."""
 ICON = 32
+LONGEST_ICON = 3
+"""Times its height, or its width. A line of text would shrink to nothing, so a thumbnail shows only its start."""
 FIRST_TILE, TILES_A_ROW, MOST_TILES = 1001, 10, 1000
 
 
@@ -44,8 +46,9 @@ def add_thumbnail(image: bpy.types.Image) -> bpy.types.Image:
     """On a ground that contrasts with it. Blender's own are made late, if at all, and lose dark lettering."""
     picture = pixels(image)
     height, width = picture.shape[:2]
-    offsets = ((np.arange(3 * ICON) + 0.5) / (3 * ICON) - 0.5) * max(width, height)
-    rows, columns = (np.floor(offsets + side / 2).astype(int) for side in (height, width))
+    span = min(max(width, height), LONGEST_ICON * min(width, height))
+    offsets = ((np.arange(3 * ICON) + 0.5) / (3 * ICON) - 0.5) * span
+    rows, columns = (np.floor(offsets + min(side, span) / 2).astype(int) for side in (height, width))
     square = picture[np.ix_(rows.clip(0, height - 1), columns.clip(0, width - 1))]
     alpha = square[..., 3:] * np.outer((rows >= 0) & (rows < height), (columns >= 0) & (columns < width))[..., None]
     ground = 0.12 if (square[..., :3] * alpha).mean() > 0.4 * alpha.mean() else 0.8

@@ -142,3 +142,9 @@ def test_the_add_on_can_be_turned_off_and_on(studio):
     bpy.context.preferences.addons[studio.package].preferences.segmenter = "none"
     bpy.ops.sprites.remove(sprite="Star")
     assert studio.order() == ["Background", "Logo", "Title"]
+
+
+def test_a_long_line_is_still_visible_in_its_thumbnail(studio):
+    textures, line = studio.module("importer.textures"), np.ones((10, 400, 4))
+    image = textures.add_thumbnail(textures.pack("Line", [studio.module("bridge.png").encode(line)]))
+    assert (np.reshape(image.preview.icon_pixels_float[:], (-1, 4))[:, 0] > 0.9).mean() > 0.25
