@@ -115,13 +115,15 @@ def exchange(
     frontmost = max(sprites, key=lambda each: each.location.z)
     order = planes.sprites_in(scene)
     made = [planes.new_plane(record, stage, frontmost.users_collection[0], record.is_background) for record in records]
-    place = order.index(frontmost)
+    place, is_hidden = order.index(frontmost), all(each.hide_render for each in sprites)
     planes.stack([each for each in (*order[:place], *made, *order[place:]) if each not in sprites])
     for each in sprites:
         planes.remove(each)
     for each, record in zip(made, records, strict=True):
         each.name = record.name
     select(scene, made[-1])
+    for each in made:
+        hide(scene, each, is_hidden)
     return made
 
 

@@ -309,3 +309,10 @@ def test_split_and_merge_keep_the_picture_and_the_motion(studio):
     sprites.merge(sprite="Words 1", other="Words 2")
     assert studio.order() == ["Background", "Words 1", "Words 3", "Dot 1", "Dot 2"]
     assert studio.error(scene, "words", [3, 14]) < 0.001
+
+
+def test_the_parts_of_a_hidden_sprite_stay_hidden(studio):
+    studio.load("words")
+    sprites.hide(sprite="Words", hidden=True)
+    sprites.split(sprite="Words", pieces="WORDS")
+    assert [bpy.data.objects[name].hide_render for name in studio.order()] == [False, True, True, True, False]
