@@ -133,4 +133,4 @@ def _finish(scene: bpy.types.Scene, notes: list[str]) -> Outcome:
     sprites = planes.sprites_in(scene)
     arrange.select(scene, sprites[-1])
     count = sum(not state(each).is_background for each in sprites)
-    return Outcome(f"Made {scene.name}, with {count} {'sprite' if count == 1 else 'sprites'}.", notes)
+    return Outcome(f"Made {count} {'sprite' if count == 1 else 'sprites'}, in the scene {scene.name}.", notes)
