@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from spritecore.model.scene import Scene, Sprite
     from spritecore.model.settings import Progress, Settings
     from spritecore.stages.keyframes import refit
-    from spritecore.stages.regroup import merge, split
+    from spritecore.stages.regroup.merging import merge
+    from spritecore.stages.regroup.splitting import split
 
 # Torch's idle threads spin for milliseconds. Beside an encoder or a busy Blender, that slows a job many times.
 # OpenMP reads these once, when torch is loaded.
@@ -54,7 +55,8 @@ _HOMES = {
     "model.scene": ("Scene", "Sprite"),
     "model.settings": ("Progress", "Settings"),
     "stages.keyframes": ("refit",),
-    "stages.regroup": ("merge", "split"),
+    "stages.regroup.merging": ("merge",),
+    "stages.regroup.splitting": ("split",),
 }
 
 
