@@ -15,7 +15,7 @@ from spritecore.cli.cancel import cancel_on_signals, cancel_when_stdin_closes
 from spritecore.cli.report import Reporter, explain
 
 FAILED, MISUSED, CANCELLED = 1, 2, 130
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
 
 def main() -> NoReturn:
@@ -39,6 +39,7 @@ def _tune_process() -> None:
     mallopt = getattr(ctypes.CDLL(None), "mallopt", None) if sys.platform == "linux" else None
     if mallopt and mallopt(M_MMAP_THRESHOLD, 1 << 28):
         mallopt(M_TRIM_THRESHOLD, 1 << 29)
+        mallopt(M_ARENA_MAX, 1)  # so that one thread reuses what another has freed
 
 
 def run(words: Sequence[str]) -> int:
