@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from spritecore.stages.device import batches
+from spritecore.stages.places import Spots
 from spritecore.stages.pose import (
     OPACITY,
     ROTATION,
@@ -58,7 +59,7 @@ class Patch:
         self.points = clamped.add_(0.5).mul_(step)
         self.areas = self.inside * areas * areas.new_tensor(np.abs(poses[:, SCALE_X] * poses[:, SCALE_Y]))[:, None]
         reach = self.art.reach(poses) + np.array([-3, -3, 3, 3]) * step
-        around = stack.around(index, frames, self.points, reach, step)
+        around = stack.around(index, frames, Spots(self.points, reach, step))
         self.residual, self.through, self.clear = around.residual, around.through, around.clear[:, 0]
         self.hidden = around.behind * around.through
         self.before = penalty(squared(self.residual), self.noise)

@@ -17,6 +17,8 @@ BLURS = np.array([1, 2, 3, 4, 6, 9, 14])
 """Widths, in texels, of the box filters through which a texture is read when it is shrunk."""
 BETWEEN_BLURS = (BLURS[1:] + BLURS[:-1]) / 2
 TILE_MARGIN = int(BLURS[-1]) + 1
+LARGEST_TILE = 40_000
+"""Copying a texture with more texels than this to a sheet costs more than the calls that it saves."""
 
 
 def _running_mean(planes: Tensor, width: int, axis: int) -> Tensor:
@@ -101,6 +103,12 @@ class Art:
         if len(kinds) == 1:
             planes = self._filter(*blurs[0], slopes).expand(len(offsets), -1, -1, -1)
             return read_at(planes, centre, offsets, "border" if self.opaque else "zeros")
+        if self.size[0] * self.size[1] > LARGEST_TILE:
+            drawn = offsets.new_empty(len(poses), 12 if slopes else 4, offsets.shape[2])
+            for kind in kinds:
+                rows = [row for row, blur in enumerate(blurs) if blur == kind]
+                drawn[rows] = self.sample(poses[rows], offsets[rows], step, slopes)
+            return drawn
         # All the blurs lie on one sheet, so that any mixture of sizes is read in one call.
         sheet, slots = self._sheet(kinds, slopes)
         tile = np.array([sheet.shape[2], sheet.shape[1] // len(slots)])
@@ -112,15 +120,18 @@ class Art:
 
     def _sheet(self, blurs: set[tuple[int, int]], slopes: bool) -> tuple[Tensor, list[tuple[int, int]]]:
         """Filtered textures, one below the other on tiles of one size, and the blur of each."""
-        if slopes not in self._sheets or not blurs.issubset(self._sheets[slopes][1]):
-            old, slots = self._sheets.get(slopes, (None, []))
-            added = sorted(blurs.difference(slots))
+        sheet, slots = self._sheets.get(slopes, (None, []))
+        added = sorted(blurs.difference(slots))
+        if sheet is None or added:
             tiles = [
                 self._padded(self._filter(across, down, slopes), (1, TILE_MARGIN - across, 1, TILE_MARGIN - down))
                 for across, down in added
             ]
-            self._sheets[slopes] = torch.cat(tiles if old is None else [old, *tiles], 1), slots + added
-        return self._sheets[slopes]
+            self._sheets[slopes] = sheet, slots = (
+                torch.cat(tiles if sheet is None else [sheet, *tiles], 1),
+                slots + added,
+            )
+        return sheet, slots
 
     def _filter(self, across: int, down: int, slopes: bool) -> Tensor:
         """The texture under a box filter, grown evenly so that its centre stays where it is."""

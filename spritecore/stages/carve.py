@@ -6,8 +6,9 @@ import torch
 from spritecore.stages.art import Art
 from spritecore.stages.footage import spread_out, to_planes
 from spritecore.stages.masks import blur, commonest, dilate, erode, length, pieces, totals
+from spritecore.stages.places import Spots, grid
 from spritecore.stages.pose import OPACITY
-from spritecore.stages.stack import Stack, grid, squared
+from spritecore.stages.stack import Stack, squared
 from spritecore.stages.texture import pull_back
 from spritecore.stages.views import clarity, sprite_views
 
@@ -52,9 +53,12 @@ def _stays_behind(stack: Stack, index: int) -> np.ndarray:
     points = grid(corner[None], layer.art.size, footage.device)
     points = points.clamp(min=0).minimum(points.new_tensor(footage.size)[:, None] - 0.5)
     frames = spread_out(len(footage), 24)
-    everywhere = points.expand(len(frames), -1, -1)
+    everywhere = Spots(points.expand(len(frames), -1, -1), layer.reach[frames])
     same = (
-        squared(footage.read(frames, everywhere) - footage.read(np.array([layer.key]), points))
+        squared(
+            footage.read(frames, everywhere)
+            - footage.read(np.array([layer.key]), Spots(points, layer.reach[layer.key, None]))
+        )
         < (3 * footage.noise) ** 2
     )
     gone = layer.draw(frames, everywhere)[:, 3] < 0.5 * layer.art.texture[3].flatten()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from spritecore.stages.flexible import paint_looks
 from spritecore.stages.follow import polish
 from spritecore.stages.footage import Footage, padded
 from spritecore.stages.layer import Layer, Looks
+from spritecore.stages.parallel import solve_each
 from spritecore.stages.pose import magnified
 from spritecore.stages.scan import least_noise, read_small
 from spritecore.stages.stack import Stack
@@ -106,20 +108,24 @@ def _enlarged(layer: Layer, factor: int) -> Layer:
 def _sharpen(
     layers: list[Layer], frames: np.ndarray, footage: Footage, effort: Effort, report: Callable[[float], None]
 ) -> list[Art]:
-    stack = Stack(footage, tuple(layer.on_frames(frames) for layer in layers))
     background_views = effort.detail_views // 2 + 1
-    stack = solve_background(stack, background_views)
-    for turn in range(effort.detail_rounds):
-        if turn and stack.layers[0].moves:
+
+    def again(stack: Stack, index: int, views: int) -> Stack:
+        if not index:
+            return solve_background(stack, background_views)
+        layer = stack.layers[index]
+        stack = polish(stack.put(index, layer.with_art(layer.art.trimmed(4))), index, Precision(probes=3000))
+        return solve_sprite(stack, index, views, 0.05)
+
+    stack = solve_background(Stack(footage, tuple(layer.on_frames(frames) for layer in layers)), background_views)
+    stack = solve_each(stack, stack.sprites, lambda stack, index: solve_sprite(stack, index, 1, 0.05))
+    for turn in range(1, effort.detail_rounds):
+        report(turn / effort.detail_rounds)
+        if stack.layers[0].moves:
             stack = solve_background(polish(stack, 0, Precision(probes=6000)), background_views)
-        for index in stack.sprites:
-            report((turn + index / len(layers)) / effort.detail_rounds)
-            layer = stack.layers[index]
-            if turn:
-                stack = polish(stack.put(index, layer.with_art(layer.art.trimmed(4))), index, Precision(probes=3000))
-            stack = solve_sprite(stack, index, effort.detail_views if turn else 1, 0.05)
-    if effort.detail_rounds > 1:
-        stack = solve_background(stack, background_views)
+        last = turn == effort.detail_rounds - 1
+        views = effort.detail_views if last else effort.detail_views // 2 - 1
+        stack = solve_each(stack, range(not last, len(layers)), partial(again, views=views))
     return [layer.art for layer in stack.layers]
 
 
@@ -138,11 +144,12 @@ def _fit_every_frame(
     for batch, footage in original.read(frames, original.frames_in(BATCH_BYTES)):
         report(float(np.searchsorted(frames, batch[0]) / len(frames)))
         stack = Stack(footage, tuple(layer.on_frames(batch) for layer in layers))
-        for index, rest in enumerate(rests):
-            if moving[index][batch].any():
-                stack = polish(stack, index, Precision(probes=2500, iterations=6), rest)
-                poses[index][batch] = stack.layers[index].poses
+        movers = [index for index, moves in enumerate(moving) if moves[batch].any()]
+        stack = solve_each(
+            stack, movers, lambda stack, index: polish(stack, index, Precision(probes=2500, iterations=6), rests[index])
+        )
         for index, layer in enumerate(stack.layers):
+            poses[index][batch] = layer.poses
             if layer.looks is not None and layer.changing.any():
                 stack = paint_looks(stack, index, layer.changing, layer.looks.kind)
                 looks[index] += filter(None, [stack.layers[index].looks])

@@ -13,6 +13,7 @@ from spritecore.stages.inpaint import spread
 from spritecore.stages.layer import Change, Layer, Looks
 from spritecore.stages.masks import blur, dilate, dot
 from spritecore.stages.matte import guess_matte, paint
+from spritecore.stages.places import Spots
 from spritecore.stages.plate import imprint
 from spritecore.stages.pose import OPACITY, matrices_of, transform
 from spritecore.stages.sighting import Sighting
@@ -75,9 +76,9 @@ def _tally(stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray) -> n
         matrices_of(poses) / STEP, art.texture.new_tensor((np.r_[own, near] - art.anchor).T)[None]
     ).floor_()
     clamped = cells.clamp(min=0).minimum(cells.new_tensor(footage.size_at(STEP))[:, None] - 1)
-    points = (clamped + 0.5) * STEP
-    around = stack.around(index, frames, points, art.reach(poses, (0, 0, *art.size)), STEP)
-    drawn = Layer(art, poses).draw(np.arange(len(poses)), points, STEP)
+    spots = Spots((clamped + 0.5) * STEP, art.reach(poses, (0, 0, *art.size)), STEP)
+    around = stack.around(index, frames, spots)
+    drawn = Layer(art, poses).draw(np.arange(len(poses)), spots)
     change = (drawn[:, :3] - drawn[:, 3:] * around.behind) * around.through
     sizes = torch.stack([squared(colours) for colours in (change, around.residual, around.residual - change)]).sqrt_()
     expected, found, missed = sizes.cpu().numpy()

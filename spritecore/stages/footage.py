@@ -1,4 +1,4 @@
-"""Frames held as 8-bit pixels on the solver's device, and read at scattered points."""
+"""Frames held as 8-bit pixels on the solver's device."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from spritecore.model.clip import spread
+from spritecore.stages.places import Places, Windows
 
 LOSSY = 1.5 / 255
 """Noise above this means a lossy codec, whose ringing and colour bleed widen every edge."""
@@ -76,15 +77,23 @@ class Footage:
     def pick(self, frames: np.ndarray) -> "Footage":
         return Footage(self.frames[frames], self.durations[frames], self.noise, self.device)
 
-    def read(self, frames: np.ndarray, points: Tensor, step: int = 1) -> Tensor:
-        """(n, 3, p) colours, 0..1, of the step x step blocks that hold (n, 2, p) points inside the frame."""
+    def read(self, frames: np.ndarray, places: Places) -> Tensor:
+        """(n, 3, p) colours, 0..1, of cells inside the frame."""
+        step = places.step
         if step not in self._words:
             shrunk = self.frames if step == 1 else np.stack([shrink(frame, step) for frame in self.frames])
-            self._words[step] = torch.as_tensor(shrunk.view(np.int32).reshape(-1), device=self.device)
-        width, height = self.size_at(step)
-        points = points[:1] if points.stride(0) == 0 else points
-        cells = (points if step == 1 else points / step).int()
-        first = torch.as_tensor(frames * (width * height), device=self.device)[:, None]
-        words = self._words[step].index_select(0, (cells[:, 1] * width + cells[:, 0] + first).flatten())
-        shifts = torch.arange(0, 24, 8, dtype=torch.int32, device=self.device)[:, None]
-        return (words.view(len(frames), 1, -1) >> shifts).bitwise_and_(255).float().mul_(1 / 255)
+            self._words[step] = torch.as_tensor(shrunk.view(np.int32)[..., 0], device=self.device)
+        every = self._words[step]
+        if isinstance(places, Windows) and places.alike:
+            x0, y0, x1, y1 = (places.reach[0] // step).astype(int).tolist()
+            words = every[:, y0:y1, x0:x1].index_select(0, torch.as_tensor(frames, device=self.device))
+        else:
+            _, height, width = every.shape
+            cells = (places.points if step == 1 else places.points / step).int()
+            first = torch.as_tensor(frames * (width * height), device=self.device)[:, None]
+            words = every.view(-1).index_select(0, (cells[:, 1] * width + cells[:, 0] + first).flatten())
+        return (words.view(len(frames), 1, -1) >> self._shifts).bitwise_and_(255).float().mul_(1 / 255)
+
+    @cached_property
+    def _shifts(self) -> Tensor:
+        return torch.arange(0, 24, 8, dtype=torch.int32, device=self.device)[:, None]

@@ -29,10 +29,10 @@ def ink_matte(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.n
     if (shade > DEEPEST_SHADOW).sum() > 0.005 * support.sum():
         return None
     behind = behind * (1 - shade[..., None])
-    alpha = unmix(look, behind, colour, sighting)[0]
+    alpha = unmix(look, behind, colour, sighting)
     if sighting.lossy and not pinned:
         colour = _unsmeared(look[near], behind[near], alpha[near], colour)
-        alpha = unmix(look, behind, colour, sighting)[0]
+        alpha = unmix(look, behind, colour, sighting)
     body = touching(support & (alpha > 0.1), support & (alpha > 0.3 * alpha[support].max()))
     if not body.any() or not _fits(sighting, behind, colour, alpha, support) or is_panel(body):
         return None
@@ -65,7 +65,7 @@ def _is_black(colour: np.ndarray, backs: np.ndarray) -> bool:
 def _shadow(sighting: Sighting, colour: np.ndarray, support: np.ndarray) -> np.ndarray:
     """The alpha of a soft shadow, read between the strokes."""
     look, behind = sighting.look, sighting.behind
-    alpha = unmix(look, behind, colour, sighting)[0]
+    alpha = unmix(look, behind, colour, sighting)
     brightness = dot(behind, LUMA)
     darker = dot(colour - behind, LUMA) < 0
     strokes = dilate(alpha > np.where(darker, 0.55, 0.2), 1)

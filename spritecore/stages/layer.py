@@ -9,7 +9,11 @@ import torch
 from torch import Tensor
 
 from spritecore.stages.art import Art, read_at
+from spritecore.stages.places import Places, Windows
 from spritecore.stages.pose import OPACITY, inverse_of, matrices_of, transform
+
+ON_GRID = 1e-6
+"""A matrix this close to a whole shift needs no resampling."""
 
 Change = Literal["revealed", "recoloured", "free"]
 """How a flexible sprite's looks relate to its art: parts of it, its shape in other colours, or anything within it."""
@@ -86,20 +90,33 @@ class Layer:
         apart = (own[:, :2] >= reach[:, 2:] + margin) | (own[:, 2:] <= reach[:, :2] - margin)
         return self.present[frames] & ~apart.any(1)
 
-    def draw(self, frames: np.ndarray, points: Tensor, step: int = 1) -> Tensor:
-        """(n, 4, p) premultiplied colour, opacity included, at (n, 2, p) points of these frames."""
+    def draw(self, frames: np.ndarray, places: Places) -> Tensor:
+        """(n, 4, p) premultiplied colour, opacity included, at some places on each of these frames."""
         poses, changing = self.poses[frames], np.flatnonzero(self.changing[frames])
         opacity = poses[:, OPACITY]
-        unmoved = points.stride(0) == 0 and (poses[:, :OPACITY] == poses[0, :OPACITY]).all()
-        if unmoved and len(frames) > 1 and not len(changing):
-            drawn = self.art.sample(poses[:1], transform(self.lookups[frames[:1]], points[:1]), step)
-            return drawn * drawn.new_tensor(opacity)[:, None, None]
-        offsets = transform(self.lookups[frames], points)
-        drawn = self.art.sample(poses, offsets, step)
+        unmoved = not len(changing) and (poses[:, :OPACITY] == poses[0, :OPACITY]).all()
+        if unmoved and isinstance(places, Windows) and places.alike:
+            drawn = self._draw_once(frames[0], places.rows(slice(1)))
+            return (drawn * drawn.new_tensor(opacity)[:, None, None, None]).flatten(2)
+        offsets = transform(self.lookups[frames], places.points)
+        drawn = self.art.sample(poses, offsets, places.step)
         if self.looks is not None and len(changing):
-            rows = torch.as_tensor(changing, device=points.device)
+            rows = torch.as_tensor(changing, device=offsets.device)
             drawn.index_copy_(0, rows, self.looks.sample(frames[changing], offsets.index_select(0, rows)))
         return drawn if (opacity == 1).all() else drawn.mul_(drawn.new_tensor(opacity)[:, None, None])
+
+    def _draw_once(self, frame: int, window: Windows) -> Tensor:
+        """(1, 4, rows, columns) the art in one window. Where it lies on the pixel grid, that is just a crop."""
+        matrix = self.matrices[frame]
+        texels = window.reach[0] - np.tile(matrix[:, 2], 2)
+        x0, y0, x1, y1 = whole = texels.round().astype(int).tolist()
+        if window.step == 1 and np.abs(np.r_[(matrix[:, :2] - np.eye(2)).ravel(), texels - whole]).max() < ON_GRID:
+            if min(x0, y0, self.art.size[0] - x1, self.art.size[1] - y1) >= 0:
+                return self.art.texture[None, :, y0:y1, x0:x1]
+            if not self.art.opaque and max(x0 - self.art.size[0], y0 - self.art.size[1], -x1, -y1) < 0:
+                return self.art.reframed((x0, y0, x1, y1)).texture[None]
+        offsets = transform(self.lookups[frame, None], window.points)
+        return self.art.sample(self.poses[frame, None], offsets, window.step).unflatten(2, window.size[::-1])
 
     def with_art(self, art: Art) -> "Layer":
         return replace(self, art=art)

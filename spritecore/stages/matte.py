@@ -136,7 +136,8 @@ def _solid(
     # Parts too thin to have an inside take their colour from their boldest pixels.
     ridges = firm & ~dilate(inside, band + 1) & (contrast >= 0.9 * dilate(contrast, 1))
     colour = _nearest(look, inside | ridges)
-    alpha, miss = unmix(look, behind, colour, sighting)
+    alpha = unmix(look, behind, colour, sighting)
+    miss = length(look - behind - alpha[..., None] * (colour - behind))
     # Where the colour from inside fits badly, or is too like the backdrop to tell, the shape is the better guide.
     unsure = ((miss + sighting.tolerance) / (length(colour - behind) + 1e-3) * 2 - 0.3).clip(0, 1)
     outline = (2 * blur(firm, 1) - 0.6).clip(0, 1) * firm

@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from spritecore.stages.layer import Layer
+from spritecore.stages.places import Spots
 from spritecore.stages.pose import OPACITY, matrices_of, transform
-from spritecore.stages.stack import Stack, grid
+from spritecore.stages.stack import Stack
 from spritecore.stages.texture import refit_sprite
 from spritecore.stages.views import FULL_FADE, most_varied
 
@@ -51,10 +52,9 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
     frames, _ = most_varied(
         features, np.sqrt(overlap / overlap.max()), stack.footage.durations, int(overlap.argmax()), VIEWS
     )
-    corners, size = stack.windows(shared[frames])
-    points = grid(corners, size, stack.footage.device)
+    soft = Spots(stack.windows(shared[frames]).points, shared[frames], 3)
     # Blurred, because the one behind may so far end exactly where the other begins.
-    if float((first.draw(frames, points, 3)[:, 3] * second.draw(frames, points, 3)[:, 3]).sum()) < 1:
+    if float((first.draw(frames, soft)[:, 3] * second.draw(frames, soft)[:, 3]).sum()) < 1:
         return None
     # The user saw each sprite on its key frame, so no order may bury it there.
     buried = [_buried(lower, upper) for lower, upper in ((first, second), (second, first))]
@@ -86,5 +86,5 @@ def _buried(lower: Layer, upper: Layer) -> bool:
     """Whether one layer would be all but hidden by another on its own key frame."""
     key = np.array([lower.key])
     points = transform(matrices_of(lower.poses[key]), lower.art.probes(1, 200)[0][None])
-    own, cover = (layer.draw(key, points)[0, 3] for layer in (lower, upper))
+    own, cover = (layer.draw(key, Spots(points, lower.reach[key]))[0, 3] for layer in (lower, upper))
     return bool((own * cover).sum() > 0.85 * own.sum())

@@ -7,8 +7,9 @@ import numpy as np
 from spritecore.stages.art import Art
 from spritecore.stages.cutout import MARGIN
 from spritecore.stages.layer import Layer
+from spritecore.stages.places import grid
 from spritecore.stages.pose import OPACITY, ROTATION, SCALE_X, SCALE_Y, SHEAR, X, Y, matrices_of, transform
-from spritecore.stages.stack import Stack, grid
+from spritecore.stages.stack import Stack
 from spritecore.stages.views import on_frame
 
 

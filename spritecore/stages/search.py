@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 
 from spritecore.stages.device import batches
+from spritecore.stages.places import grid
 from spritecore.stages.pose import OPACITY, ROTATION, SCALE_X, SCALE_Y, X, Y, inverse_of, matrices_of, transform
-from spritecore.stages.stack import Stack, grid, squared
+from spritecore.stages.stack import Stack, squared
 
 ZOOMS = (0.08, 0.14, 0.2, 0.27, 0.35, 0.43, 0.52, 0.61, 0.7, 0.8, 0.9, 1.0, 1.12, 1.3)
 SPINS = (-1.0, -0.85, -0.7, -0.5, -0.3, -0.12, 0.12, 0.3, 0.5, 0.7, 0.85)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from spritecore.stages.footage import LOSSY
-from spritecore.stages.masks import dot, erode, holes, hull, length, pieces
+from spritecore.stages.masks import dot, erode, holes, hull, pieces
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+LUMA_SAY = 60
+"""Codecs keep brightness at full resolution and smear colour, so in a lossy clip brightness has this much more say."""
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,15 @@ class Sighting:
         return self.noise > LOSSY
 
 
-def unmix(
-    look: np.ndarray, behind: np.ndarray, colour: np.ndarray, sighting: Sighting
-) -> tuple[np.ndarray, np.ndarray]:
-    """The alpha at which `colour` over `behind` comes closest to `look`, and how far off that still is."""
+def unmix(look: np.ndarray, behind: np.ndarray, colour: np.ndarray, sighting: Sighting) -> np.ndarray:
+    """The alpha at which `colour` over `behind` comes closest to `look`."""
     toward, change = colour - behind, look - behind
-    weighted = toward
+    along, whole = dot(change, toward), dot(toward, toward)
     if sighting.lossy:
-        # Codecs keep brightness at full resolution and smear colour, so brightness has the greater say.
-        weighted = toward + 60 * dot(toward, LUMA)[..., None] * LUMA
-    alpha = (dot(change, weighted) / (dot(toward, weighted) + 1e-6)).clip(0, 1)
-    return alpha, length(change - alpha[..., None] * toward)
+        brighter = dot(toward, LUMA)
+        along += LUMA_SAY * brighter * dot(change, LUMA)
+        whole += LUMA_SAY * brighter**2
+    return (along / (whole + 1e-6)).clip(0, 1)
 
 
 def is_panel(body: np.ndarray) -> bool:

@@ -16,9 +16,10 @@ from spritecore.stages.inpaint import inpaint, spread
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import blur, dilate, erode, filled, length, likeness, slope, touching, warp
 from spritecore.stages.matte import guess_matte, least_alpha, paint
+from spritecore.stages.places import Windows
 from spritecore.stages.pose import OPACITY, SCALE_X, SCALE_Y, inverse_of, matrices_of, transform
 from spritecore.stages.sighting import Sighting
-from spritecore.stages.stack import Stack, grid, squared
+from spritecore.stages.stack import Stack, squared
 from spritecore.stages.views import background_views, sprite_views
 
 UNSEEN = 0.02
@@ -40,20 +41,20 @@ class View:
 def pull_back(stack: Stack, index: int, frames: np.ndarray) -> Iterator[View]:
     layer, device = stack.layers[index], stack.footage.device
     art = layer.art
-    texels = grid(np.zeros((1, 2)), art.size, device)
+    texels = Windows(np.zeros((1, 2)), art.size, device)
     reach = art.reach(layer.poses[frames], (0, 0, *art.size))
     for rows in batches(len(frames), art.size[0] * art.size[1], device):
         chosen = frames[rows]
-        corners, size = stack.windows(reach[rows])
-        around, points = stack.inside(index, chosen, corners, size)
-        drawn = layer.draw(chosen, points)
+        windows = stack.windows(reach[rows])
+        corners, size = windows.corners, windows.size
+        around, drawn = stack.around(index, chosen, windows), layer.draw(chosen, windows)
         error = around.residual.addcmul_(
             drawn[:, :3].addcmul_(drawn[:, 3:], around.behind, value=-1), around.through, value=-1
         )
         planes = torch.cat([error, around.through, *([around.behind, around.clear] if index else [])], 1)
         to_window = matrices_of(layer.poses[chosen], art.anchor) - np.dstack([np.zeros((len(chosen), 2, 2)), corners])
         if size != art.size or np.abs(to_window - np.eye(2, 3)).max() > 1e-4:
-            unit = transform(to_window * (2 / np.array(size))[:, None] - (0, 0, 1), texels)
+            unit = transform(to_window * (2 / np.array(size))[:, None] - (0, 0, 1), texels.points)
             inside = (unit.abs() < 1).all(1)
             planes = functional.grid_sample(
                 planes.unflatten(2, size[::-1]), unit.transpose(1, 2)[:, None], "bilinear", "border", False
@@ -72,7 +73,9 @@ def solve_background(stack: Stack, views: int) -> Stack:
     for view in pull_back(stack, 0, frames):
         apart = _shrunk(view.through.unflatten(2, art.size[::-1])).flatten(2)
         # The plate is right in most places already, so a frame that disagrees with it counts only if all do.
-        weight = (apart**16 + 0.03 * view.through**32) / (1 + squared(view.error)[:, None] / (2 * noise) ** 2)
+        weight = (_sixteenth(apart) + 0.03 * _sixteenth(view.through.square())) / (
+            1 + squared(view.error)[:, None] / (2 * noise) ** 2
+        )
         sums[:3] += (view.error * weight).sum(0)
         sums[3:] += weight.sum(0)
         clearest = torch.maximum(clearest, (apart if noise > LOSSY else view.through).amax((0, 1)))
@@ -84,6 +87,11 @@ def solve_background(stack: Stack, views: int) -> Stack:
 def background_art(image: np.ndarray, doubt: np.ndarray, like: Art, invented: np.ndarray) -> Art:
     planes = to_planes(np.dstack([image, np.ones_like(doubt)]), like.texture.device)
     return Art(planes, like.anchor, True, np.where(invented, np.maximum(doubt, 1e-3), 0).astype(np.float32))
+
+
+def _sixteenth(values: Tensor) -> Tensor:
+    """The power, by squaring: torch's general one is ten times slower."""
+    return values.square().square_().square_().square_()
 
 
 def _shrunk(planes: Tensor) -> Tensor:
@@ -135,7 +143,8 @@ def gather(stack: Stack, index: int, frames: np.ndarray, weights: np.ndarray, ou
     scatter = (means[9] - error.square().sum(0) - change**2 * variety).clamp_(min=0).sqrt_()
     look = (art.texture[:3] + error + (1 - art.texture[3]) * behind).clamp_(0, 1)
     rest = torch.stack([sums[0].view_as(variety), variety, art.texture[3] - change, scatter, means[10]]).cpu().numpy()
-    return Evidence(to_image(look), to_image(behind), *rest)
+    # Each channel stays in one block of memory, on which numpy is several times faster.
+    return Evidence(*(planes.permute(1, 2, 0).cpu().numpy() for planes in (look, behind)), *rest)
 
 
 def repaint_sprite(stack: Stack, index: int, views: int, outlier: float = 0.2) -> Stack:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from spritecore.stages.layer import Layer
+from spritecore.stages.places import Spots
 from spritecore.stages.pose import OPACITY, SCALE_X, SCALE_Y, matrices_of
 from spritecore.stages.stack import Stack, squared
 
@@ -82,7 +83,7 @@ def background_views(stack: Stack, count: int) -> np.ndarray:
     # Nor is it uncovered where something that no layer explains yet lies on it.
     cells = np.floor(spots).clip(0, np.array(stack.footage.size)[:, None] - 1) + 0.5
     around = Stack(stack.footage, (background,)).around(
-        1, frames, background.art.texture.new_tensor(cells), background.reach[frames]
+        1, frames, Spots(background.art.texture.new_tensor(cells), background.reach[frames])
     )
     shows *= np.where(squared(around.residual).cpu().numpy() > (3 * stack.footage.noise + 0.03) ** 2, 0.1, 1)
     times, chosen = np.zeros(shows.shape[1]), np.zeros(len(frames), bool)

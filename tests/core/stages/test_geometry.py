@@ -10,9 +10,10 @@ from spritecore.stages.art import Art
 from spritecore.stages.footage import Footage, shrink
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import warp
+from spritecore.stages.places import Windows
 from spritecore.stages.pose import OPACITY, inverse_of, matrices_of, transform
 from spritecore.stages.rebase import rebase
-from spritecore.stages.stack import Stack, grid
+from spritecore.stages.stack import Stack
 
 SIDE = 96
 BLOB = artwork.with_shadow(artwork.shape("arrow", (30, 22), artwork.gradient((30, 22), "red", "cyan")), 1)
@@ -33,7 +34,7 @@ def random_poses(random, count, scales=(0.8, 1.4)):
 def drawn(layer):
     """(frames, 4, SIDE, SIDE) as the solver draws it."""
     count = len(layer.poses)
-    points = grid(np.zeros((count, 2)), (SIDE, SIDE), torch.device("cpu"))
+    points = Windows(np.zeros((count, 2)), (SIDE, SIDE), torch.device("cpu"))
     return layer.draw(np.arange(count), points).view(count, 4, SIDE, SIDE).numpy()
 
 
