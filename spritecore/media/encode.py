@@ -90,7 +90,7 @@ def _write_movie(
             encoding.sound_codec, SAMPLE_RATE, layout="stereo", bit_rate=192_000
         )
         reformatter = VideoReformatter()
-        pictures = ((_converted(image, video, reformatter), indices) for image, indices in holds(frames))
+        pictures = ((_converted(image, video.codec_context, reformatter), indices) for image, indices in holds(frames))
         for packet in (_encode_once if video.codec_context.codec.intra_only else _encode)(video, pictures):
             shown_until = (packet.pts or 0) * packet.time_base + 1 / rate
             container.mux(packet)
@@ -116,16 +116,16 @@ def _add_video(
     return video
 
 
-def _converted(image: np.ndarray, video: av.VideoStream, reformatter: VideoReformatter) -> av.VideoFrame:
-    """In the stream's own size and pixel format."""
-    if image.shape[2] == 4 and not str(video.pix_fmt).startswith("yuva") and image[..., 3].min() < 255:
+def _converted(image: np.ndarray, encoder: av.VideoCodecContext, reformatter: VideoReformatter) -> av.VideoFrame:
+    """In the encoder's own size and pixel format."""
+    if image.shape[2] == 4 and not str(encoder.pix_fmt).startswith("yuva") and image[..., 3].min() < 255:
         image = flatten(image)
-    extra_x, extra_y = video.width - image.shape[1], video.height - image.shape[0]
+    extra_x, extra_y = encoder.width - image.shape[1], encoder.height - image.shape[0]
     if extra_x or extra_y:
         image = cv2.copyMakeBorder(image, 0, extra_y, 0, extra_x, cv2.BORDER_REPLICATE)
     return reformatter.reformat(
         av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgba" if image.shape[2] == 4 else "rgb24"),
-        format=video.pix_fmt,
+        format=encoder.pix_fmt,
         dst_colorspace=Colorspace.ITU709,
         dst_color_range=ColorRange.MPEG,
         dst_color_trc=BT709,
