@@ -31,6 +31,7 @@ from spritecore.stages.settle import repaint, retrack
 from spritecore.stages.shots import Shot, cross, find_shots, join
 from spritecore.stages.stack import Stack
 from spritecore.stages.swap import split_swaps
+from spritecore.stages.thin import filled_in, thinned
 from spritecore.stages.transparency import Flattened, flatten, restore_alpha
 from spritecore.stages.unite import unite
 from spritecore.stages.views import views_of_all
@@ -110,7 +111,7 @@ def _decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, device: tor
         for pair, shot in zip(pairwise(stacks), shots[1:], strict=True)
     ]
     layers, groups = join(shots, solved, crossings, not isinstance(clip, Flattened)), group(boxes)
-    sprites = to_sprites(layers, groups, scanned.distinct, (clip.width, clip.height), settings.tolerance)
+    sprites = to_sprites(layers, groups, scanned.distinct, (clip.width, clip.height), settings.tolerance, reduction)
     starts = np.searchsorted(scanned.distinct, [shot.frames[0] - len(shot.fade_in) for shot in shots])
     notes = describe(sprites, groups, structure.live, settings.segmenter if structure.lacked_model else None)
     return Scene(
@@ -124,42 +125,58 @@ def _structure(clip: Clip, boxes: Sequence[Box], settings: Settings, device: tor
     effort, segmenter = EFFORTS[settings.quality], Segmenter(settings.segmenter, device)
     scanned = scan(clip, boxes, effort.working_pixels, _reduction(clip, effort), device, span.stage("Reading", 0, 0.15))
     shots = find_shots(scanned.footage)
+    stride = max(int(clip.fps / effort.rate + 0.1), 1) if effort.rate else 1
     stacks, live = [], False
     for shot, hints in zip(shots, hints_by_shot(group(boxes), scanned, [shot.frames for shot in shots]), strict=True):
         footage = scanned.footage if len(shots) == 1 else scanned.footage.pick(shot.frames)
-        stack, filmed = _explain(footage, hints, segmenter, effort, _share(span.part(0.15, 1), shot, scanned))
+        part = _share(span.part(0.15, 1), shot, scanned)
+        stack, filmed = _explain_shot(footage, hints, segmenter, effort, stride, part)
         stacks.append(stack)
         live |= filmed
     return Structure(scanned, shots, stacks, live, segmenter.missed)
 
 
-def _explain(
-    footage: Footage, hints: Sequence[Hint], segmenter: Segmenter, effort: Effort, span: Span
+def _explain_shot(
+    footage: Footage, hints: Sequence[Hint], segmenter: Segmenter, effort: Effort, stride: int, span: Span
 ) -> tuple[Stack, bool]:
     """One shot as layers, and whether it is live footage."""
     span.stage("Finding the background")
-    stack = Stack(footage, (bare_background(footage),))
-    if stack.layers[0].moves:
-        stack = retrack(repaint(stack, effort.views), search=False)
+    bare = Stack(footage, (bare_background(footage),))
+    if bare.layers[0].moves:
+        bare = retrack(repaint(bare, effort.views), search=False)
+    if stride == 1:
+        stack, live = _explain(bare, hints, segmenter, effort, span)
+    else:
+        kept, thin, hints = thinned(bare, hints, stride)
+        thin, live = _explain(thin, hints, segmenter, effort, span)
+        span.stage("Filling in", 0.95)
+        stack = filled_in(thin, kept, bare)
+    span.stage("Checking", 0.95)
+    return assess(stack), live
+
+
+def _explain(
+    stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, effort: Effort, span: Span
+) -> tuple[Stack, bool]:
     if hints:
         stack = extract(stack, hints, segmenter, span.stage("Tracking", 0.05, 0.4))
     else:
         stack, live = discover(stack, span.stage("Finding sprites", 0.05, 0.4))
         if live:
-            return assess(replace(stack, layers=stack.layers[:1])), True
+            return replace(stack, layers=stack.layers[:1]), True
     for turn in range(effort.rounds):
         part = span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds)
-        stack = _settle(stack, effort, part, last=0 < turn == effort.rounds - 1)
-    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85), patience=2 if hints else 3)
+        stack = _settle(stack, effort, part, last=turn == effort.rounds - 1)
+    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85), 2 if hints else 3, effort.rounds > 1)
     if found is not stack and not live:
         stack = _settle(found, effort, span.part(0.85, 0.9), last=True)
     span.stage("Painting", 0.9)
     stack = repaint(prune(unite(stack)), effort.views, 0.05)
     if effort.rounds > 1:
-        stack = repaint(retrack(stack, search=False), effort.views, footage.noise)
+        stack = repaint(retrack(stack, search=False), effort.views, stack.footage.noise)
     span.stage("Checking", 0.95)
     stack = split_swaps(stack)
-    return assess(stack if live else keep_leftovers(stack)), live
+    return stack if live else keep_leftovers(stack), live
 
 
 def _settle(stack: Stack, effort: Effort, span: Span, last: bool) -> Stack:

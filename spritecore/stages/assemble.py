@@ -40,8 +40,9 @@ def to_sprites(
     distinct: np.ndarray,
     size: tuple[int, int],
     tolerance: float | None,
+    reduction: int,
 ) -> list[Sprite]:
-    """`distinct` holds the layers' frame for each of the clip's."""
+    """`distinct` holds the layers' frame for each of the clip's. They were solved `reduction` times smaller than it."""
     sprites: list[Sprite] = []
     shot, found = -1, len(groups)
     for layer in layers:
@@ -56,7 +57,7 @@ def to_sprites(
             name = boxes[0].name or f"Sprite {layer.hint + 1}"
         taken = {sprite.name for sprite in sprites} | {other[0].name for other in groups if other is not boxes}
         names = [name, *(f"{name} {number}" for number in range(2, len(taken) + 3))]
-        sprite = _to_sprite(layer.on_frames(distinct), size, tolerance)
+        sprite = _to_sprite(layer.on_frames(distinct), size, tolerance, reduction)
         name = next(choice for choice in names if choice not in taken)
         if not boxes and not layer.art.opaque:
             boxes = (box_of(layer, int(np.searchsorted(distinct, layer.key)), 1, size, name),)
@@ -64,7 +65,7 @@ def to_sprites(
     return sprites
 
 
-def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None) -> Sprite:
+def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None, reduction: int) -> Sprite:
     art = layer.art if layer.art.opaque else layer.art.trimmed(1)
     textures, index = [to_straight(art.texture)], None
     if layer.looks is not None:
@@ -83,7 +84,7 @@ def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None) -> 
     return Sprite(
         "",
         textures,
-        fit_motion(track, reduce(np.maximum, textures), size, tolerance, len(textures) > 1),
+        fit_motion(track, reduce(np.maximum, textures), size, tolerance, len(textures) > 1, reduction),
         index if len(textures) > 1 else None,
         track,
         invented=None if art.doubt is None or not art.doubt.any() else art.doubt > 0,

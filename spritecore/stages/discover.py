@@ -39,8 +39,13 @@ SHORTEST = 3
 """Frames on which a thing must be matched to count as a sprite."""
 
 
-def discover(stack: Stack, report: Callable[[float], None], patience: float = PATIENCE) -> tuple[Stack, bool]:
-    """The stack with every further sprite that is worth having, and whether what is left looks like live footage."""
+def discover(
+    stack: Stack, report: Callable[[float], None], patience: float = PATIENCE, passing: bool = True
+) -> tuple[Stack, bool]:
+    """The stack with every further sprite that is worth having, and whether what is left looks like live footage.
+
+    Without `passing`, only things at rest are tried. The others are mostly known sprites whose track was lost.
+    """
     leads, failures, attempts = Leads(stack), 0.0, 0.0
     initial, restless, count = leads.errors.sum() + 1e-6, leads.restless, len(stack.footage)
     if restless > LIVE_SHARE and count > 2 * TRIAL_FRAMES:
@@ -53,7 +58,7 @@ def discover(stack: Stack, report: Callable[[float], None], patience: float = PA
         if attempts >= 3 and leads.restless > max(LIVE_SHARE, restless * 0.85 ** (attempts - 1)):
             break
         # Dismissing a lead is cheap, so it uses up less patience.
-        misfit = _is_misfit(stack, lead)
+        misfit = not (passing or lead.rests) or _is_misfit(stack, lead)
         attempts += 0.3 if misfit else 1
         trial = None if misfit else _resume(stack, lead) or _explain(stack, lead)
         if trial is None:

@@ -9,6 +9,8 @@ from spritecore.model.settings import Quality
 class Effort:
     working_pixels: int
     """The area of a frame while motion, order and shapes are found. Thin text needs about 360x200."""
+    rate: float | None
+    """Sprites are searched for on about this many frames a second, and carried to the rest. None is every frame."""
     rounds: int
     """Turns of ordering, repainting and tracking again at that size. Each corrects what the last one had wrong."""
     views: int
@@ -23,7 +25,7 @@ class Effort:
 
 
 EFFORTS: dict[Quality, Effort] = {
-    "draft": Effort(30_000, 1, 6, 400_000, 1, 3, False),
-    "normal": Effort(75_000, 2, 12, None, 3, 8, True),
-    "best": Effort(240_000, 3, 20, None, 4, 16, True),
+    "draft": Effort(75_000, 10, 1, 6, 400_000, 1, 3, False),
+    "normal": Effort(75_000, None, 2, 12, None, 3, 8, True),
+    "best": Effort(240_000, None, 3, 20, None, 4, 16, True),
 }

@@ -37,6 +37,13 @@ def follow(stack: Stack, index: int, open_frames: np.ndarray, ceiling: float = 1
     return stack.put(index, _without_traces(tracker.result()))
 
 
+def mend(stack: Stack, index: int, guessed: np.ndarray) -> Stack:
+    """Correct the poses on the (frames,) mask, which were only guessed from the frames round them."""
+    tracker = Tracker(stack, index)
+    tracker.refine_guesses(guessed)
+    return stack.put(index, tracker.result())
+
+
 def polish(stack: Stack, index: int, precision: Precision, rest: np.ndarray | None = None) -> Stack:
     """Refine a sprite's poses among its neighbours, and drop it from frames where it explains nothing."""
     layer = stack.layers[index]

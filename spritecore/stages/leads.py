@@ -1,7 +1,7 @@
 """Step 7, first half: where on the frames something is still unexplained, as boxes worth trying."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 
 import cv2
 import numpy as np
@@ -79,9 +79,12 @@ class Leads:
         durations = footage.durations
         by_time = np.searchsorted(np.cumsum(durations), spread_out(int(durations.sum()), SAMPLED_FRAMES // 2), "right")
         self.frames = np.union1d(spread_out(len(footage), SAMPLED_FRAMES // 2 + 1), by_time)
-        self.steady = np.stack([_steady(stack, frame) for frame in self.frames])
-        self.tried = np.zeros(self.steady.shape, bool)
         self.update(stack)
+        self.tried = np.zeros(self.errors.shape, bool)
+
+    @cached_property
+    def steady(self) -> np.ndarray:
+        return np.stack([_steady(self.stack, frame) for frame in self.frames])
 
     def update(self, stack: Stack) -> None:
         self.stack, self.errors = stack, loose(stack, self.frames)

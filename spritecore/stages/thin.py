@@ -1,0 +1,59 @@
+"""Find the sprites on a few of the frames, and carry them to the rest: between two known poses there is no search."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from spritecore.stages.cutout import Hint
+from spritecore.stages.flexible import paint_looks
+from spritecore.stages.follow import mend
+from spritecore.stages.footage import Footage
+from spritecore.stages.layer import Layer
+from spritecore.stages.pose import OPACITY, ROTATION
+from spritecore.stages.stack import Stack
+from spritecore.stages.views import nearest_of
+
+
+def thinned(stack: Stack, hints: Sequence[Hint], stride: int) -> tuple[np.ndarray, Stack, list[Hint]]:
+    """One frame in `stride` of the clip's, with those that have a box; and the stack and the hints on just those."""
+    footage = stack.footage
+    boxed = [each.frame for hint in hints for each in (hint, *hint.others)]
+    ticks = np.searchsorted(np.cumsum(footage.durations), np.arange(0, footage.durations.sum(), stride), "right")
+    kept = np.union1d(ticks, [*boxed, len(footage) - 1, stack.layers[0].key])
+    owners = np.searchsorted(kept, nearest_of(kept, np.arange(len(footage))))
+    durations = np.bincount(owners, footage.durations).astype(int)
+
+    def moved(hint: Hint) -> Hint:
+        return replace(hint, frame=int(owners[hint.frame]), others=tuple(map(moved, hint.others)))
+
+    few = replace(footage.pick(kept), durations=np.maximum(durations // stride, 1))
+    return kept, Stack(few, tuple(layer.on_frames(kept) for layer in stack.layers)), [*map(moved, hints)]
+
+
+def filled_in(thin: Stack, kept: np.ndarray, whole: Stack) -> Stack:
+    """The sprites of a thinned stack on all the frames of the stack that it was taken from."""
+    background = whole.layers[0].with_art(thin.layers[0].art)
+    stack = Stack(whole.footage, (background, *(_between(layer, kept, whole.footage) for layer in thin.layers[1:])))
+    skipped = ~np.isin(np.arange(len(whole.footage)), kept)
+    for index in stack.sprites:
+        layer = stack.layers[index]
+        if layer.looks is None or layer.looks.kind != "free":
+            stack = mend(stack, index, skipped)
+        if layer.looks is not None:
+            stack = paint_looks(stack, index, layer.changing, layer.looks.kind)
+    return stack
+
+
+def _between(layer: Layer, kept: np.ndarray, footage: Footage) -> Layer:
+    every = np.arange(len(footage))
+    spread = layer.on_frames(np.searchsorted(kept, nearest_of(kept, every)))
+    if not layer.present.any():
+        return spread
+    known = layer.poses[layer.present]
+    known[:, ROTATION] = np.unwrap(known[:, ROTATION])
+    poses = np.stack([np.interp(every, kept[layer.present], channel) for channel in known.T], 1)
+    poses[:, OPACITY] *= np.interp(every, kept, layer.present) == 1
+    poses[kept] = layer.poses
+    poses[spread.changing] = spread.poses[spread.changing]
+    return replace(spread, poses=poses, key=int(kept[layer.key]), pins=tuple(kept[list(layer.pins)].tolist()))
