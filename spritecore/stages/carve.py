@@ -5,7 +5,8 @@ import torch
 
 from spritecore.stages.art import Art
 from spritecore.stages.footage import spread_out, to_planes
-from spritecore.stages.masks import blur, commonest, dilate, erode, length, pieces, totals
+from spritecore.stages.inpaint import spread
+from spritecore.stages.masks import blur, commonest, dilate, erode, length, pieces, totals, touching
 from spritecore.stages.places import Spots, grid
 from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack, squared
@@ -42,7 +43,10 @@ def carve(stack: Stack, index: int) -> Stack:
     alien = blur(alien & ~_fill(art), 1) > 0.4 * blur(art.alpha > 0.1, 1) + 1e-3
     if (art.alpha * ~alien).sum() < 0.05 * art.mass:
         return stack
-    kept = to_planes(art.image * ~alien[..., None], stack.footage.device)
+    # What lay wholly on top of the sprite has hidden some of it, and is no hole in it.
+    covered = alien & ~touching(alien, dilate(~alien & (art.alpha < 0.5 * art.alpha.max()), 1))
+    beneath = spread(art.image, ~dilate(covered, 1)) * dilate(covered, 1)[..., None]
+    kept = to_planes(art.image * ~(alien | dilate(covered, 1))[..., None] + beneath, stack.footage.device)
     return stack.put(index, layer.with_art(Art(kept, art.anchor, trust=art.trust)))
 
 

@@ -25,6 +25,8 @@ MOVES = 0.45
 """A box that unexplained pixels span by more than this holds a sprite that the plate is free of."""
 SAME_PLACE = 0.75
 """Two rectangles are round the same thing if they share this much of the larger."""
+SIDE_BY_SIDE = 3
+"""Frames on which look-alikes must both be seen to count as two."""
 BRIGHTEST = 4.0
 """A sprite may prove this many times more opaque than on the frame where it was boxed."""
 
@@ -43,29 +45,59 @@ def extract(stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, report: C
             pending.remove(cut.hint)
             layer = cut_out(stack, cut)
             texture = to_planes(without_nested(layer.art.image, cut.hint, pending, stack), stack.footage.device)
-            stack = add(stack, layer.with_art(replace(layer.art, texture=texture)), cut.hint)
-        pending = [hint for hint in pending if not _is_repeat(stack, hint, pending)]
+            stack = add(stack, layer.with_art(replace(layer.art, texture=texture)), cut.hint, pending)
+        for hint in list(pending):
+            if holder := _holder(stack, hint, pending):
+                pending.remove(hint)
+                stack = _add_twin(stack, holder, hint, pending)
     return stack
 
 
-def _is_repeat(stack: Stack, hint: Hint, rivals: Sequence[Hint]) -> bool:
-    """Whether a box holds just a sprite that another box has already given."""
-    for layer in stack.layers[1:]:
-        reach = layer.reach[hint.frame]
-        shared = (np.minimum(reach[2:], hint.box[2:]) - np.maximum(reach[:2], hint.box[:2])).clip(min=0).prod()
-        if layer.present[hint.frame] and shared > SAME_PLACE * max(area(hint.box), (reach[2:] - reach[:2]).prod()):
+def _fills(layer: Layer, hint: Hint) -> bool:
+    """Whether a box is drawn round this sprite."""
+    reach = layer.reach[hint.frame]
+    shared = (np.minimum(reach[2:], hint.box[2:]) - np.maximum(reach[:2], hint.box[:2])).clip(min=0).prod()
+    return bool(layer.present[hint.frame] and shared > SAME_PLACE * max(area(hint.box), (reach[2:] - reach[:2]).prod()))
+
+
+def _holder(stack: Stack, hint: Hint, rivals: Sequence[Hint]) -> int | None:
+    """The sprite, given by another box, that is all that this box holds."""
+    for index in stack.sprites:
+        layer = stack.layers[index]
+        if _fills(layer, hint):
             own = unexplained(stack, hint, ()).mask & ~claimed(hint, rivals, stack.footage.size)
-            return bool(erode(own, 1).sum() + 0.2 * own.sum() < 0.01 * area(hint.box))
-    return False
+            return index if erode(own, 1).sum() + 0.2 * own.sum() < 0.01 * area(hint.box) else None
+    return None
 
 
-def add(stack: Stack, layer: Layer, hint: Hint) -> Stack:
+def _add_twin(stack: Stack, holder: int, hint: Hint, rivals: Sequence[Hint]) -> Stack:
+    """A track may have strayed to a look-alike. If so, the two are seen side by side once it lets go of this box."""
+    layer = stack.layers[holder]
+    if layer.looks is not None or hint.frame in (layer.key, *layer.pins):
+        return stack
+    poses = layer.poses.copy()
+    poses[(np.arange(len(poses)) - hint.frame) * (layer.key - hint.frame) <= 0, OPACITY] = 0
+    freed = stack.put(holder, layer.with_poses(poses))
+    trial = add(freed, cut_out(freed, unexplained(freed, hint, rivals)), hint)
+    if trial is freed:
+        return stack
+    trial = follow(trial, holder, layer.present)
+    first, twin = trial.layers[holder], trial.layers[-1]
+    beside = twin.present & first.present & ~first.meets(np.arange(len(poses)), twin.reach, -2)
+    return trial if stack.footage.durations[beside].sum() >= SIDE_BY_SIDE else stack
+
+
+def add(stack: Stack, layer: Layer, hint: Hint, rivals: Sequence[Hint] = ()) -> Stack:
     """Track a new sprite in front of the others."""
     index = len(stack.layers)
     if not layer.art.mass:
         return stack
     stack = _pin(stack.put(index, layer), index, hint)
-    stack = make_flexible(follow(stack, index, np.ones(len(stack.footage), bool), BRIGHTEST), index)
+    stack = follow(stack, index, np.ones(len(stack.footage), bool), BRIGHTEST)
+    flexible = make_flexible(stack, index).layers[index]
+    # A box of its own round one of the looks says that the look is another sprite.
+    if not any(flexible.changing[rival.frame] and _fills(flexible, rival) for rival in rivals):
+        stack = stack.put(index, flexible)
     return rebase(stack if stack.layers[index].looks else carve(stack, index), index)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spritecore.stages.inpaint import spread
-from spritecore.stages.masks import blur, commonest, dilate, dot, erode, length, slope, touching
+from spritecore.stages.masks import blur, commonest, dilate, dot, erode, holes, length, slope, touching
 from spritecore.stages.sighting import LUMA, Sighting, is_panel, unmix
 
 DEEPEST_SHADOW = 0.7
@@ -35,6 +35,8 @@ def ink_matte(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.n
         alpha = unmix(look, behind, colour, sighting)
     body = touching(support & (alpha > 0.1), support & (alpha > 0.3 * alpha[support].max()))
     if not body.any() or not _fits(sighting, behind, colour, alpha, support) or is_panel(body):
+        return None
+    if _has_inlay(sighting, behind, colour, alpha, body):
         return None
     # A second tone of the same hue also lies on the line to the colour, but it makes plateaus, which edges do not.
     plateau = erode((alpha > 0.2) & (alpha < 0.8) & (slope(alpha) < 0.15) & body, int(sighting.lossy))
@@ -95,6 +97,15 @@ def _fits(sighting: Sighting, behind: np.ndarray, colour: np.ndarray, alpha: np.
         wrong = length(missed) > 0.02 + sighting.tolerance + 0.07 * length(change)
     bold = support & (length(change) > 0.25 * np.percentile(length(change)[support], 90))
     return bool((wrong & bold).sum() < 0.06 * bold.sum())
+
+
+def _has_inlay(sighting: Sighting, behind: np.ndarray, colour: np.ndarray, alpha: np.ndarray, body: np.ndarray) -> bool:
+    """Whether a broad shape surrounds a patch of another colour, which as ink it would have for a hole."""
+    gaps = erode(holes(body), 1)
+    if not gaps.any() or erode(body, 3).sum() < 0.5 * body.sum():
+        return False
+    missed = sighting.look[gaps] - behind[gaps] - alpha[gaps, None] * (colour - behind[gaps])
+    return bool((length(missed) > 0.1 + sighting.tolerance[gaps]).mean() > 0.5)
 
 
 def _shortfall(alpha: np.ndarray, colour: np.ndarray, backdrop: np.ndarray) -> float:

@@ -43,7 +43,11 @@ def guess_matte(sighting: Sighting) -> tuple[np.ndarray, np.ndarray]:
         alpha = np.maximum(alpha, sighting.solid)
         return alpha, np.where(sighting.solid[..., None], look, colour * alpha[..., None])
     shade, body = _shadow(sighting, support)
-    strength = _veil(look, behind, body & (contrast > 0.2 * dilate(contrast, 3))) if sighting.solid is None else 1.0
+    strength = (
+        _veil(look, behind, body & (contrast > 0.2 * dilate(contrast, 3)), sighting.noise)
+        if sighting.solid is None
+        else 1.0
+    )
     if strength < 1:
         sighting = replace(sighting, look=behind + (look - behind) / strength, tolerance=sighting.tolerance / strength)
     if ink := ink_matte(sighting, support):
@@ -87,11 +91,13 @@ def _shadow(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.nda
     return blur(shade, 1) * dilate(support, 2), body
 
 
-def _veil(look: np.ndarray, behind: np.ndarray, body: np.ndarray) -> float:
+def _veil(look: np.ndarray, behind: np.ndarray, body: np.ndarray, noise: float) -> float:
     """The opacity of a translucent thing, from how much of the backdrop's detail shows through it; or else 1."""
     inside = erode(body | holes(body) & close(body, 2), 3)
     if inside.sum() < 0.1 * body.sum() + 30:
         return 1.0
+    if (opacity := _tint(look[inside], behind[inside], noise)) is not None:
+        return opacity
     shown, detail = (blur(brightness, 1) - blur(brightness, 2) for brightness in (dot(look, LUMA), dot(behind, LUMA)))
     telling = inside & (np.abs(detail) > 0.006)
     if telling.sum() < 0.1 * inside.sum() + 30:
@@ -101,6 +107,18 @@ def _veil(look: np.ndarray, behind: np.ndarray, body: np.ndarray) -> float:
     # On an opaque thing the two are unrelated, and their ratio is as often below zero as above.
     related = (ratios > 0).mean() > 0.58 + 4 / np.sqrt(len(ratios))
     return 1 - middle if related and 0.08 < middle < 0.85 else 1.0
+
+
+def _tint(looks: np.ndarray, backs: np.ndarray, noise: float) -> float | None:
+    """The opacity of a panel of one colour, if its (n, 3) looks follow the backdrop's colours in one proportion."""
+    stride = len(looks) // 3000 + 1
+    shown, varied = (colours[::stride] - np.median(colours[::stride], 0) for colours in (looks, backs))
+    telling = length(varied) > 6 * noise
+    if telling.sum() < 0.02 * len(telling) + 8:
+        return None
+    share = float(np.median(dot(shown, varied)[telling] / dot(varied, varied)[telling]))
+    follows = length(shown - share * varied) < np.maximum(noise, 0.3 * share * length(varied))
+    return 1 - share if 0.08 < share < 0.85 and min(follows.mean(), follows[telling].mean()) > 0.7 else None
 
 
 def _fill_holes(body: np.ndarray, contrast: np.ndarray, tolerance: np.ndarray) -> np.ndarray:

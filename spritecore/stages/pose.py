@@ -33,6 +33,11 @@ def inverse_of(matrices: np.ndarray) -> np.ndarray:
     )
 
 
+def chained(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """The 2x3 matrix that does `inner` and then `outer`."""
+    return outer @ np.vstack([inner, (0, 0, 1)])
+
+
 def transform(matrices: np.ndarray, points: Tensor) -> Tensor:
     """(n, 2, p) points through (n, 2, 3) matrices."""
     rows = torch.as_tensor(matrices, dtype=torch.float32, device=points.device)

@@ -17,7 +17,7 @@ from spritecore.stages.layer import Layer
 from spritecore.stages.masks import blur, dilate, erode, filled, length, likeness, slope, touching, warp
 from spritecore.stages.matte import guess_matte, least_alpha, paint
 from spritecore.stages.places import Windows
-from spritecore.stages.pose import OPACITY, SCALE_X, SCALE_Y, inverse_of, matrices_of, transform
+from spritecore.stages.pose import OPACITY, SCALE_X, SCALE_Y, chained, inverse_of, matrices_of, transform
 from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack, squared
 from spritecore.stages.views import background_views, sprite_views
@@ -211,7 +211,7 @@ def _backdrop_doubt(stack: Stack, layer: Layer, frames: np.ndarray) -> np.ndarra
     frames = frames[layer.poses[frames, OPACITY] > 0.5]
     there = inverse_of(matrices_of(background.poses[frames], background.art.anchor))
     for back, own in zip(there, matrices_of(layer.poses[frames], layer.art.anchor), strict=True):
-        least = np.minimum(least, 1 + warp(doubt - 1, back @ np.vstack([own, (0, 0, 1)]), layer.art.size))
+        least = np.minimum(least, 1 + warp(doubt - 1, chained(back, own), layer.art.size))
     return np.where(least < 0.5, least.clip(min=0), 0)
 
 
