@@ -33,6 +33,18 @@ RESAMPLED = 0.12
 """A right pose still misses by this share of the sprite's contrast, because its texture was resampled."""
 NEGLIGIBLE = 0.05
 """A channel is held at rest unless freeing it lowers the squared error by this share."""
+NEAR_REST_PIXELS, NEAR_REST = 2, 0.3
+"""Nor is it put to rest from further off than this: in x or y, and in the units of any other channel."""
+OVERPAINTING = 0.8
+"""The share of the harm that is excused where another sprite seems to be painted over: it may really be in front."""
+LONGEST_STEP, SHORTEST_STEP = 2.5, 0.02
+"""In compared pixels: no step of a refinement goes further, and it ends once every step is shorter."""
+CONVERGED = 0.3
+"""A refinement has converged if its last step asks for fewer pixels than this."""
+FADE_PIXELS = 4
+"""A step from clear to opaque is as long as one of this many pixels."""
+LARGEST_SCALE, LARGEST_SHEAR = 20, 3
+"""The limits of a legal pose."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +86,7 @@ class Patch:
         if leeway:
             missed = missed.sqrt_().sub_(squared(change).sqrt_(), alpha=leeway).clamp_(min=0).square_()
         after = penalty(missed, self.noise)
-        # Another sprite that seems to be painted over may really be in front, so that counts for little.
-        return after - (after - self.before).clamp_(min=0) * (0.8 - 0.8 * self.clear)
+        return after - (after - self.before).clamp_(min=0) * (OVERPAINTING - OVERPAINTING * self.clear)
 
     def judge(self, poses: np.ndarray, fade: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The poses and their (n, 4) verdicts. With `fade`, each takes the opacity that suits it."""
@@ -100,9 +111,8 @@ class Patch:
     def _normal_equations(self, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n, 8, 8) weighted mean products of the pose's seven derivatives and the error; and the (n,) penalty."""
         nudge = 1e-5
-        nudged = matrices_of((poses[:, None] + nudge * np.eye(7)[[OPACITY, *range(6)]]).reshape(-1, 7)).reshape(
-            -1, 7, 2, 3
-        )
+        variants = poses[:, None] + nudge * np.eye(7)[[OPACITY, *range(6)]]
+        nudged = matrices_of(variants.reshape(-1, 7)).reshape(-1, 7, 2, 3)
         lookups = inverse_of(nudged[:, 0])
         offsets = transform(lookups, self.points)
         drawn = self.art.sample(poses, offsets, self.precision.step, slopes=True).unflatten(1, (3, 4))
@@ -110,11 +120,9 @@ class Patch:
         error = torch.addcmul(self.residual, change[:, 0], change.new_tensor(-poses[:, OPACITY])[:, None, None])
         squares = squared(error)
         loss = penalty(squares, self.noise).mul_(self.inside)
-        # Outliers are judged against the typical error where the sprite is, so the weights tighten as it converges.
         presence = squared(change[:, 0]).sqrt_().mul_(self.inside)
         typical = (loss * presence).sum(1, keepdim=True) / (presence.sum(1, keepdim=True) + 1e-6)
-        scale = (typical * 0.3 / (1.01 - typical) + 2 * self.noise + 0.01).clamp_(max=0.4)
-        root = (squares / scale**2).add_(1).rsqrt_().mul_(self.inside)
+        root = (squares / _outlier_scale(typical, self.noise) ** 2).add_(1).rsqrt_().mul_(self.inside)
         columns = change.new_empty(len(poses), 8, 3, change.shape[3])
         torch.mul(change, root[:, None, None], out=columns[:, 4:7])
         torch.mul(error, root[:, None], out=columns[:, 7])
@@ -124,9 +132,8 @@ class Patch:
         products = flat @ flat.transpose(1, 2) / (root.square().sum(1) + 1e-6)[:, None, None]
         fetched = torch.cat([products.flatten(1), loss.sum(1, keepdim=True)], 1).cpu().numpy().astype(float)
         # How each channel of the pose moves the texture, as an affine change of the offsets.
-        moves = (
-            -lookups[:, None, :, :2] @ (nudged[:, 1:] - nudged[:, :1]) * (poses[:, OPACITY, None, None, None] / nudge)
-        )
+        strength = poses[:, OPACITY, None, None, None] / nudge
+        moves = -lookups[:, None, :, :2] @ (nudged[:, 1:] - nudged[:, :1]) * strength
         chain = np.zeros((len(poses), 8, 8))
         chain[:, :6, [0, 1, 5, 2, 3, 6]] = moves.reshape(-1, 6, 6)
         chain[:, OPACITY, 4] = chain[:, 7, 7] = 1
@@ -142,27 +149,26 @@ class Patch:
             products, loss = self._normal_equations(trial)
             better = loss <= least
             best[better], least[better], kept[better] = trial[better], loss[better], products[better]
+            # A step that made things worse is tried again much shorter, and the stride recovers gradually.
             stride = np.where(better, np.minimum(stride * 1.5, 1), stride / 2.5)
             pull = prior * (kept[:, 7:, 7:] / INDEPENDENT_PIXELS + 1e-9)
             curvature = kept[:, :7, :7] + pull
             move = np.linalg.solve(curvature, kept[:, :7, 7:] + pull @ (start - best)[..., None])[..., 0]
             travel = self._travel(best, move)
-            stride_now = stride * np.minimum(1, 2.5 * self.precision.step / (travel + 1e-9))
+            stride_now = stride * np.minimum(1, LONGEST_STEP * self.precision.step / (travel + 1e-9))
             trial = self._legal(best + move * stride_now[:, None])
-            if (travel * stride + np.abs(move[:, OPACITY]) * 4).max() < 0.02 * self.precision.step:
+            if (travel * stride + np.abs(move[:, OPACITY]) * FADE_PIXELS).max() < SHORTEST_STEP * self.precision.step:
                 break
         # The last step is untested, so it is taken only where the search has converged.
-        best = np.where((travel < 0.3)[:, None], trial, best)
+        best = np.where((travel < CONVERGED)[:, None], trial, best)
         return best if rest is None else self._legal(_simplify(best, rest, curvature, kept[:, 7, 7]))
 
     def _travel(self, poses: np.ndarray, move: np.ndarray) -> np.ndarray:
         """Roughly how many pixels a change of pose moves the sprite's far edge."""
         size = np.abs(poses[:, SCALE_X : SCALE_Y + 1]).max(1)
         turn = np.abs(move[:, [ROTATION, SHEAR]]).max(1) * size
-        return (
-            np.hypot(move[:, X], move[:, Y])
-            + (turn + np.abs(move[:, SCALE_X : SCALE_Y + 1]).max(1)) * self.art.radius / 2
-        )
+        zoom = np.abs(move[:, SCALE_X : SCALE_Y + 1]).max(1)
+        return np.hypot(move[:, X], move[:, Y]) + (turn + zoom) * self.art.radius / 2
 
     def _legal(self, poses: np.ndarray) -> np.ndarray:
         return legal(poses, self.precision.ceiling)
@@ -170,19 +176,26 @@ class Patch:
 
 def legal(poses: np.ndarray, ceiling: float = 1.0) -> np.ndarray:
     scales = poses[:, SCALE_X : SCALE_Y + 1]
-    scales[:] = np.copysign(np.abs(scales).clip(THINNEST, 20), scales)
+    scales[:] = np.copysign(np.abs(scales).clip(THINNEST, LARGEST_SCALE), scales)
     poses[:, OPACITY] = poses[:, OPACITY].clip(0, ceiling)
-    poses[:, SHEAR] = poses[:, SHEAR].clip(-3, 3)
+    poses[:, SHEAR] = poses[:, SHEAR].clip(-LARGEST_SHEAR, LARGEST_SHEAR)
     return poses
+
+
+def _outlier_scale(typical: Tensor, noise: float) -> Tensor:
+    """The colour error at which a pixel counts half. It follows the typical penalty, tightening as a fit converges."""
+    return (typical * 0.3 / (1.01 - typical) + 2 * noise + 0.01).clamp_(max=0.4)
 
 
 def _prior(poses: np.ndarray, radius: float) -> np.ndarray:
     """(n, 7, 7) how firmly a refinement is held to its start: lightly in place and size, more in shape."""
     size = np.abs(poses[:, SCALE_X : SCALE_Y + 1]).max(1) + 0.1
-    prior = np.tile(np.diag(1 / np.array([radius + 4, radius + 4, 0.25, 0.4, 0.4, 0.04, 1]) ** 2), (len(poses), 1, 1))
+    # The standard deviation that is allowed to each channel, and to the ratio of the two scales.
+    leeway, aspect_leeway = np.array([radius + 4, radius + 4, 0.25, 0.4, 0.4, 0.04, 1]), 0.12
+    prior = np.tile(np.diag(1 / leeway**2), (len(poses), 1, 1))
     aspect = np.zeros_like(poses)
     aspect[:, SCALE_X], aspect[:, SCALE_Y] = poses[:, SCALE_Y], -poses[:, SCALE_X]
-    aspect /= (0.12 * size**2)[:, None]
+    aspect /= (aspect_leeway * size**2)[:, None]
     return prior + aspect[:, :, None] * aspect[:, None]
 
 
@@ -198,9 +211,8 @@ def _simplify(poses: np.ndarray, rest: np.ndarray, curvature: np.ndarray, error:
             gap = (gap + np.pi) % (2 * np.pi) - np.pi
         shift = covariance @ rule
         variance = shift @ rule + 1e-12
-        held = (gap**2 / variance < NEGLIGIBLE * error + 1e-7) & (
-            np.abs(gap) < 2 if rule[X] or rule[Y] else np.abs(gap) < 0.3
-        )
+        near = np.abs(gap) < (NEAR_REST_PIXELS if rule[X] or rule[Y] else NEAR_REST)
+        held = (gap**2 / variance < NEGLIGIBLE * error + 1e-7) & near
         poses -= shift * (held * gap / variance)[:, None]
         covariance -= shift[:, :, None] * shift[:, None] * (held / variance)[:, None, None]
     return np.where(np.abs(poses - rest) < 1e-4, rest, poses)

@@ -1,4 +1,4 @@
-"""Step 3 for a sprite in a stack: find its track, polish it, and carry it on where it is hidden."""
+"""The Track step for a sprite in a stack: find its track, polish it, and carry it on where it is hidden."""
 
 import numpy as np
 
@@ -7,18 +7,31 @@ from spritecore.stages.layer import Layer
 from spritecore.stages.masks import dilate
 from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack
-from spritecore.stages.track import Tracker, plausible, soft_verdicts
+from spritecore.stages.track import Tracker
+from spritecore.stages.verdicts import plausible, soft_verdicts
 from spritecore.stages.views import nearest_of, on_frame
+
+TRACE, FADE_PEAK, FADE = 0.15, 0.08, 0.25
+"""Opacities. Below the first is a trace, unless it doubles to the second close by, or reaches the third further off."""
+BLIND_SEARCHES = 24
+"""A lost sprite is looked for anywhere on about this many frames."""
+IDLE_HIT = 0.1
+"""With a lower hit than this, a sprite explains nothing on a frame."""
+HIDDEN_AT_REST, HIDDEN = 0.05, 0.04
+"""With less than this share showing a sprite is hidden: so that it is kept at rest, and so that it is held there."""
+WELL_SEEN, ON_FRAME = 0.3, 0.9
+"""A pose is held only from a frame that shows this share of the most ever seen, with this share inside the frame."""
+GLANCE = Precision(probes=200)
+"""For telling only how much of a sprite shows."""
 
 
 def _without_traces(layer: Layer) -> Layer:
     """The layer less the frames on which it is very faint, unless they are the tail of a fade."""
     opacity = layer.poses[:, OPACITY]
-    strongest = dilate(opacity[None], 5)[0]
+    close_by, further_off = (dilate(opacity[None], frames)[0] for frames in (5, 10))
+    fading = (close_by >= np.maximum(2 * opacity, FADE_PEAK)) | (further_off >= FADE)
     poses = layer.poses.copy()
-    poses[
-        (opacity < 0.15) & (strongest < np.maximum(2 * opacity, 0.08)) & (dilate(opacity[None], 10)[0] < 0.25), OPACITY
-    ] = 0
+    poses[(opacity < TRACE) & ~fading, OPACITY] = 0
     return layer.with_poses(poses)
 
 
@@ -29,7 +42,7 @@ def follow(stack: Stack, index: int, open_frames: np.ndarray, ceiling: float = 1
     tracker.spread(open_frames)
     if anywhere:
         lost = np.flatnonzero(open_frames & ~tracker.trusted & (tracker.tries == 0))
-        tracker.rediscover(lost[:: max(len(lost) // 24, 2)])
+        tracker.rediscover(lost[:: max(len(lost) // BLIND_SEARCHES, 2)])
         tracker.spread(open_frames)
     tracker.try_mirrors()
     tracker.drop_islands()
@@ -53,33 +66,34 @@ def polish(stack: Stack, index: int, precision: Precision, rest: np.ndarray | No
     frames = np.flatnonzero(layer.present & ~layer.changing)
     verdicts = judge(stack, index, frames, poses[frames], precision)[1]
     resting = (poses[frames] == rest).all(1)
+    # Frames at rest that fit about as well as the best of them have nothing to gain.
     floor = np.percentile(verdicts[resting, MISFIT], 20) if resting.any() else 0
-    loose = ~(resting & (verdicts[:, MISFIT] < 1.3 * floor + 0.004)) & ~(fixed & (frames == layer.key))
-    frames = frames[loose]
+    exact = resting & (verdicts[:, MISFIT] < 1.3 * floor + 0.004)
+    frames = frames[~exact & ~(fixed & (frames == layer.key))]
     poses[frames] = refine(stack, index, frames, poses[frames], precision, rest)
     if not index:
         poses[:, OPACITY] = 1
     elif not layer.art.opaque and fixed:
         verdicts = soft_verdicts(stack, index, frames, poses[frames])
-        hidden = (verdicts[:, VISIBLE] < 0.05) & (poses[frames] == rest).all(1)
-        idle = (verdicts[:, HIT] < 0.1) | ~plausible(poses[frames], verdicts)
+        hidden = (verdicts[:, VISIBLE] < HIDDEN_AT_REST) & (poses[frames] == rest).all(1)
+        idle = (verdicts[:, HIT] < IDLE_HIT) | ~plausible(poses[frames], verdicts)
         poses[frames[idle & ~hidden & ~np.isin(frames, layer.pins)], OPACITY] = 0
     return stack.put(index, layer.with_poses(poses))
 
 
 def hold_while_hidden(stack: Stack, index: int) -> Stack:
     """A sprite that another has covered is still there, as it was when last well seen."""
-    layer, quick = stack.layers[index], Precision(probes=200)
+    layer = stack.layers[index]
     shown = np.flatnonzero(layer.present)
-    visible = judge(stack, index, shown, layer.poses[shown], quick)[1][:, VISIBLE]
-    clear = shown[visible > 0.3 * visible.max(initial=0)]
+    visible = judge(stack, index, shown, layer.poses[shown], GLANCE)[1][:, VISIBLE]
+    clear = shown[visible > WELL_SEEN * visible.max(initial=0)]
     frames = np.setdiff1d(np.arange(len(layer.poses)), clear)
     if not len(clear) or not len(frames):
         return stack
     nearest = nearest_of(clear, frames)
     held = layer.poses[nearest]
-    hidden = judge(stack, index, frames, held, quick)[1][:, VISIBLE] < 0.04
-    hidden &= on_frame(layer, stack.footage.size)[nearest] > 0.9
+    hidden = judge(stack, index, frames, held, GLANCE)[1][:, VISIBLE] < HIDDEN
+    hidden &= on_frame(layer, stack.footage.size)[nearest] > ON_FRAME
     gone = np.zeros(len(layer.poses), int)
     gone[frames] = ~hidden & ~layer.present[frames]
     unbroken = np.cumsum(gone)[frames] == np.cumsum(gone)[nearest]
