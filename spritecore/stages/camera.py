@@ -7,7 +7,7 @@ import numpy as np
 
 from spritecore.stages.footage import Footage, spread_out
 from spritecore.stages.masks import erode, largest_channel, rim, warp
-from spritecore.stages.pose import ROTATION, SCALE_X, SCALE_Y, X, Y, inverse_of, pose_at
+from spritecore.stages.pose import ROTATION, SCALE_X, SCALE_Y, X, Y, chained, inverse_of, pose_at
 
 CELLS = 14
 """One feature is followed in each cell of a grid this wide, so that bold text cannot outvote a soft photograph."""
@@ -15,6 +15,16 @@ BORDER_CHANGE = 0.25
 """With less of the frame's border changing than this, the background is still."""
 LARGEST_CANVAS = 12
 """In frames. A background that travels further is footage of a place, and no picture."""
+FAINTEST_CORNER, FEWEST_CORNERS = 2e-6, 8
+"""A cell has a feature if its corner response passes this, and a frame is matched only with this many."""
+AGREEING_PIXELS = 0.3
+"""A feature that lands this close to where the camera's move puts it agrees with that move."""
+STALE, LOST = 0.4, 0.15
+"""With a smaller share of the cells agreeing, a frame becomes the new reference; and counts as lost."""
+MOST_LOST = 0.2
+"""There is no camera if more than this share of the frames so far are lost, and two besides."""
+MAJORITY, LEAST_SHARE = 1.5, 0.05
+"""What goes with the camera has to be this many times what stays, and this share of each frame on top."""
 
 
 def find_camera(footage: Footage) -> np.ndarray | None:
@@ -31,9 +41,9 @@ def find_camera(footage: Footage) -> np.ndarray | None:
         # Measuring against one frame for as long as it overlaps keeps small errors from adding up.
         correction, agreement = _match(footage, reference, frame, guess @ np.linalg.inv(matrices[reference]))
         matrices[frame] = correction @ guess
-        reference = frame if agreement < 0.4 else reference
-        lost += agreement < 0.15
-        if lost > 2 + 0.2 * frame:
+        reference = frame if agreement < STALE else reference
+        lost += agreement < LOST
+        if lost > 2 + MOST_LOST * frame:
             return None
     camera = matrices[:, :2]
     compact = np.prod(canvas_of(camera, footage.size)[1]) < LARGEST_CANVAS * np.prod(footage.size)
@@ -51,12 +61,12 @@ def _match(footage: Footage, reference: int, frame: int, guess: np.ndarray) -> t
     cells = strength.reshape(CELLS, height, CELLS, width).transpose(0, 2, 1, 3).reshape(CELLS, CELLS, -1)
     rows, columns = np.divmod(cells.argmax(2), width)
     starts = np.stack([columns + np.arange(CELLS) * width, rows + np.arange(CELLS)[:, None] * height], -1)
-    starts = starts[cells.max(2) > 2e-6].astype(np.float32)
-    if len(starts) < 8:
+    starts = starts[cells.max(2) > FAINTEST_CORNER].astype(np.float32)
+    if len(starts) < FEWEST_CORNERS:
         return np.eye(3), 0.0
     ends = cv2.calcOpticalFlowPyrLK(old, new, starts, starts.copy(), winSize=(11, 11), maxLevel=2)[0]
     cv2.setRNGSeed(0)
-    found, agree = cv2.estimateAffinePartial2D(starts + 0.5, ends + 0.5, ransacReprojThreshold=0.3)
+    found, agree = cv2.estimateAffinePartial2D(starts + 0.5, ends + 0.5, ransacReprojThreshold=AGREEING_PIXELS)
     return (np.eye(3), 0.0) if found is None else (np.vstack([found, (0, 0, 1)]), float(agree.sum() / CELLS**2))
 
 
@@ -73,7 +83,7 @@ def _explains(footage: Footage, matrices: np.ndarray) -> bool:
         )
         goes += (still > 2 * moved + footage.noise).mean()
         stays += (moved > 2 * still + footage.noise).mean()
-    return bool(goes > 1.5 * stays + 0.05 * len(frames))
+    return bool(goes > MAJORITY * stays + LEAST_SHARE * len(frames))
 
 
 def canvas_of(camera: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, tuple[int, int], int]:
@@ -83,7 +93,7 @@ def canvas_of(camera: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, tu
     """
     zooms = np.hypot(camera[:, 0, 0], camera[:, 1, 0])
     key = int(zooms.argmax())
-    from_key = camera @ np.vstack([inverse_of(camera[key, None])[0], (0, 0, 1)])
+    from_key = chained(camera, inverse_of(camera[key, None])[0])
     corners = inverse_of(from_key) @ np.array([[0, size[0], 0, size[0]], [0, 0, size[1], size[1]], [1, 1, 1, 1]])
     low, high = np.floor(corners.min((0, 2)) + 1e-3), np.ceil(corners.max((0, 2)) - 1e-3)
     poses = np.tile(pose_at(0, 0), (len(camera), 1))

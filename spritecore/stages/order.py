@@ -1,4 +1,4 @@
-"""Step 5: which sprite is in front. Each overlapping pair is tried both ways, with its textures fitted anew."""
+"""The Paint and order step: which sprite is in front. Each overlapping pair is tried both ways, and repainted."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -7,15 +7,21 @@ import numpy as np
 
 from spritecore.stages.layer import Layer
 from spritecore.stages.places import Spots
-from spritecore.stages.pose import OPACITY, matrices_of, transform
+from spritecore.stages.pose import OPACITY, SCALE_X, SCALE_Y, matrices_of, transform
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import refit_sprite
 from spritecore.stages.views import FULL_FADE, most_varied
 
-VIEWS = 7
-DECISIVE = 1e6
-CLEAR_MARGIN = 0.04
-"""One order must leave this share less error than the other to count as evidence."""
+VIEWS, LONE_VIEWS = 7, 2
+"""The frames on which a pair is compared where it overlaps, and those added on which each is seen without the other."""
+LONE_OVERLAP = 0.3
+"""A sprite is as good as alone with less than this share of the pair's greatest overlap."""
+CLEAR_MARGIN, LEAST_MARGIN = 0.04, 0.3
+"""One order must leave this share less error than the other, and this much less again, to count as evidence."""
+HABIT, DECISIVE = 1e-3, 1e6
+"""The preference for the order that an overlapping pair already has, and against one that buries a sprite."""
+BURIED = 0.85
+"""A sprite is buried if more than this share of it is covered."""
 
 
 def reorder(stack: Stack) -> Stack:
@@ -24,7 +30,7 @@ def reorder(stack: Stack) -> Stack:
     for back, front in combinations(stack.sprites, 2):
         preference = _preference(stack, back, front)
         if preference is not None:
-            behind[back, front], behind[front, back] = max(preference, 0) + 1e-3, max(-preference, 0)
+            behind[back, front], behind[front, back] = max(preference, 0) + HABIT, max(-preference, 0)
     order = list(stack.sprites)
 
     def agreement(candidate: list[int]) -> float:
@@ -33,10 +39,14 @@ def reorder(stack: Stack) -> Stack:
     for _ in range(2):
         for sprite in stack.sprites:
             others = [other for other in order if other != sprite]
-            order = max(
-                [order, *([*others[:place], sprite, *others[place:]] for place in range(count - 1))], key=agreement
-            )
+            moves = ([*others[:place], sprite, *others[place:]] for place in range(count - 1))
+            order = max([order, *moves], key=agreement)
     return replace(stack, layers=tuple(stack.layers[index] for index in (0, *order)))
+
+
+def shared_reach(first: Layer, second: Layer) -> np.ndarray:
+    """(frames, 4) the rectangle that both layers reach. It is inside out where they do not meet."""
+    return np.c_[np.maximum(first.reach, second.reach)[:, :2], np.minimum(first.reach, second.reach)[:, 2:]]
 
 
 def _preference(stack: Stack, back: int, front: int) -> float | None:
@@ -44,14 +54,13 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
     first, second = stack.layers[back], stack.layers[front]
     every = np.arange(len(stack.footage))
     together = first.present & second.meets(every, first.reach, 0) & ~first.changing & ~second.changing
-    shared = np.c_[np.maximum(first.reach, second.reach)[:, :2], np.minimum(first.reach, second.reach)[:, 2:]]
+    shared = shared_reach(first, second)
     features = np.c_[first.reach, second.reach, FULL_FADE * np.c_[first.poses[:, OPACITY], second.poses[:, OPACITY]]]
     overlap = together * (shared[:, 2:] - shared[:, :2]).prod(1) * first.poses[:, OPACITY] * second.poses[:, OPACITY]
     if overlap.max() <= 0:
         return None
-    frames, _ = most_varied(
-        features, np.sqrt(overlap / overlap.max()), stack.footage.durations, int(overlap.argmax()), VIEWS
-    )
+    worth = np.sqrt(overlap / overlap.max())
+    frames, _ = most_varied(features, worth, stack.footage.durations, int(overlap.argmax()), VIEWS)
     soft = Spots(stack.windows(shared[frames]).points, shared[frames], 3)
     # Blurred, because the one behind may so far end exactly where the other begins.
     if float((first.draw(frames, soft)[:, 3] * second.draw(frames, soft)[:, 3]).sum()) < 1:
@@ -63,13 +72,9 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
     # Frames on which each is seen without the other keep the refitted textures honest.
     views = []
     for layer in (first, second):
-        alone = np.flatnonzero(layer.present & ~layer.changing & (overlap < 0.3 * overlap.max()))
-        clearest = alone[
-            np.argsort(
-                -layer.poses[alone, OPACITY] * np.abs(layer.poses[alone, 3] * layer.poses[alone, 4]).clip(0, 1),
-                kind="stable",
-            )[:2]
-        ]
+        alone = np.flatnonzero(layer.present & ~layer.changing & (overlap < LONE_OVERLAP * overlap.max()))
+        size = np.abs(layer.poses[alone, SCALE_X] * layer.poses[alone, SCALE_Y]).clip(0, 1)
+        clearest = alone[np.argsort(-layer.poses[alone, OPACITY] * size, kind="stable")[:LONE_VIEWS]]
         views.append(np.union1d(frames, clearest).astype(int))
     costs = []
     for trial, lower, upper in (
@@ -79,7 +84,7 @@ def _preference(stack: Stack, back: int, front: int) -> float | None:
         trial = refit_sprite(refit_sprite(trial, *lower), *upper)
         costs.append(trial.cost(frames, shared[frames]).sum())
     margin = costs[1] - costs[0]
-    return float(margin) if abs(margin) > CLEAR_MARGIN * min(costs) + 0.3 else 0.0
+    return float(margin) if abs(margin) > CLEAR_MARGIN * min(costs) + LEAST_MARGIN else 0.0
 
 
 def _buried(lower: Layer, upper: Layer) -> bool:
@@ -87,4 +92,4 @@ def _buried(lower: Layer, upper: Layer) -> bool:
     key = np.array([lower.key])
     points = transform(matrices_of(lower.poses[key]), lower.art.probes(1, 200)[0][None])
     own, cover = (layer.draw(key, Spots(points, lower.reach[key]))[0, 3] for layer in (lower, upper))
-    return bool((own * cover).sum() > 0.85 * own.sum())
+    return bool((own * cover).sum() > BURIED * own.sum())

@@ -1,4 +1,4 @@
-"""Step 2, first half: the bare background, without assuming that any one frame shows it.
+"""The Background step: the bare background, without assuming that any one frame shows it.
 
 Where two frames differ, the one that holds a sprite has an edge along the outline of the difference, and the one that
 holds the background runs on smoothly. So the plate takes each differing patch from the frame with the weaker outline.
@@ -15,12 +15,22 @@ from spritecore.stages.footage import Footage, padded, spread_out, to_planes
 from spritecore.stages.inpaint import smooth_surface, spread
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import close, dilate, erode, largest_channel, length, pieces, slope, totals, warp
-from spritecore.stages.pose import inverse_of, matrices_of, pose_at
+from spritecore.stages.pose import chained, inverse_of, matrices_of, pose_at
 
 MOST_FRAMES = 28
-IMPRINT_SHIFT = 3
+"""The frames from which the plate is put together."""
 RESAMPLING = 0.3
 """Two views of a moving background differ by up to this share of the contrast round each pixel."""
+CLEAR_SHARE, CLEAR_VOTES = 0.5, 200
+"""A verdict on a patch is clear if it is won by this share of all the votes along its outline, and this many more."""
+SMOOTH_SHARE = 0.5
+"""A background is flat or graded if one smooth surface fits this share of it."""
+CLEAR_RIM = 0.8
+"""A patch is part of the background if some frame shows this share of its surroundings bare."""
+IMPRINT_SHIFT = 3
+"""How many pixels beside a sprite's outline the background's edges are measured, for comparison."""
+IMPRINT_RATIO, IMPRINT_CONTRAST = 1.5, 0.005
+"""An imprint is this many times stronger on the outline than beside it, and this much contrast on top."""
 
 
 def bare_background(footage: Footage) -> Layer:
@@ -80,7 +90,8 @@ def _peel(plate: np.ndarray, frame: np.ndarray, noise: float, slack: np.ndarray 
         vote = on_outline * (old - new)
         evidence[here] += vote
         evidence[there] += vote
-    better = totals(labels, count, evidence) > tight * (0.5 * totals(labels, count, np.abs(evidence)) + 200)
+    clear_margin = CLEAR_SHARE * totals(labels, count, np.abs(evidence)) + CLEAR_VOTES
+    better = totals(labels, count, evidence) > tight * clear_margin
     better[0] = False
     cv2.copyTo(frame, better[labels].view(np.uint8), plate)
 
@@ -89,7 +100,7 @@ def _prefer_smooth(plate: np.ndarray, frames: np.ndarray, noise: float) -> np.nd
     """On a flat or graded background, each pixel that ever shows it takes it, even if no whole patch is ever clear."""
     tolerance = 2 * noise + 0.004
     surface, share = smooth_surface(plate, np.ones(plate.shape[:2], bool), tolerance)
-    if share < 0.5:
+    if share < SMOOTH_SHARE:
         return plate
     levels = padded((surface * 255 + 0.5).astype(np.uint8))
     bare = np.stack([largest_channel(cv2.absdiff(frame, levels)) < 255 * tolerance for frame in frames])
@@ -99,7 +110,7 @@ def _prefer_smooth(plate: np.ndarray, frames: np.ndarray, noise: float) -> np.nd
     # moves but never leaves is not.
     rims = dilate(labels.astype(np.float32), 1).astype(int) * ((labels == 0) & bare.any(0))
     clearest = np.max([totals(rims, count, mask) for mask in bare], 0) / np.maximum(totals(rims, count), 1)
-    core = (labels > 0) & (clearest < 0.8)[labels]
+    core = (labels > 0) & (clearest < CLEAR_RIM)[labels]
     return np.where((wrong & (bare.any(0) | core))[..., None], surface, plate)
 
 
@@ -107,11 +118,11 @@ def imprint(background: Layer, layer: Layer) -> bool:
     """Whether the background has an edge along the sprite's outline, where that lies on its key frame."""
     art = layer.art.trimmed(IMPRINT_SHIFT + 2)
     there = inverse_of(background.matrices[layer.key, None])[0]
-    lookup = there @ np.vstack([matrices_of(layer.poses[layer.key, None], art.anchor)[0], (0, 0, 1)])
+    lookup = chained(there, matrices_of(layer.poses[layer.key, None], art.anchor)[0])
     normals = np.array(np.gradient(art.alpha))
     slopes = np.array(np.gradient(warp(background.art.image, lookup, art.size, extend=True), axis=(0, 1)))
     on, *beside = (
         length((slopes * np.roll(normals, shift, (1, 2))[..., None]).sum(0)).sum()
         for shift in np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)]) * IMPRINT_SHIFT
     )
-    return bool(on > 1.5 * np.mean(beside) + 0.005 * np.hypot(*normals).sum())
+    return bool(on > IMPRINT_RATIO * np.mean(beside) + IMPRINT_CONTRAST * np.hypot(*normals).sum())

@@ -1,4 +1,4 @@
-"""Step 1: decode once at a working size, measure the codec's noise, and merge frames that are equal within it."""
+"""The Scan step: decode once at a working size, measure the codec's noise, and merge frames equal within it."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +21,16 @@ SMEARED_LEVELS = 2.5
 """The least noise of a clip whose colour is smeared."""
 QUIET_LEVELS = 14
 """A pixel that changes by less than this over the clip shows noise, and not motion."""
+NOISE_FRAMES, NOISE_PERCENTILE = 24, 90
+"""The noise is measured on about this many frames, as the change that this percentage of quiet pixels stay within."""
+SMEAR_FRAMES, SMEAR_ROWS = 6, 200
+"""Smear is looked for on this many frames, and at most this many rows of each."""
+BRIGHTNESS_EDGE, COLOUR_EDGE = 30, 16
+"""The levels by which brightness and colour must change across five pixels to tell of smear."""
+SHARP, SOFT = 0.75, 0.6
+"""An edge is sharp if its middle pixel takes more than this share of that change, and soft with less than this."""
+SHARP_HEAD_START = 5
+"""A few soft edges alone are no evidence: each frame starts with this many sharp ones."""
 
 
 @dataclass(frozen=True)
@@ -83,16 +93,16 @@ def _differ(first: np.ndarray, second: np.ndarray, noise: float) -> bool:
 
 def measure_noise(frames: np.ndarray) -> float:
     """How far, 0..1, pixels change where nothing moves. It is measured beside the motion, where codecs ring."""
-    sample = frames[:: max(len(frames) // 24, 1)]
+    sample = frames[:: max(len(frames) // NOISE_FRAMES, 1)]
     spread = largest_channel(sample.max(0) - sample.min(0))
     active = spread > QUIET_LEVELS
     beside = dilate(active, 8) & ~dilate(active, 2)
-    levels = np.percentile(spread[beside], 90) if beside.any() else QUIET_LEVELS / 3
+    levels = np.percentile(spread[beside], NOISE_PERCENTILE) if beside.any() else QUIET_LEVELS / 3
     return float(np.clip(levels / 255, least_noise(frames), QUIET_LEVELS / 2 / 255))
 
 
 def least_noise(frames: np.ndarray) -> float:
-    smeared = sum(_smear(frames[index]) for index in spread_out(len(frames), 6)) > 0
+    smeared = sum(_smear(frames[index]) for index in spread_out(len(frames), SMEAR_FRAMES)) > 0
     return (SMEARED_LEVELS if smeared else 1) / 255
 
 
@@ -101,10 +111,10 @@ def _smear(frame: np.ndarray) -> int:
 
     Video keeps colour at half the resolution. That shows even where a codec leaves still pixels exactly alone.
     """
-    rows = cv2.cvtColor(np.ascontiguousarray(frame[:: len(frame) // 200 + 1, :, :3]), cv2.COLOR_RGB2YCrCb).astype(
-        np.float32
-    )
+    sample = np.ascontiguousarray(frame[:: len(frame) // SMEAR_ROWS + 1, :, :3])
+    rows = cv2.cvtColor(sample, cv2.COLOR_RGB2YCrCb).astype(np.float32)
     near, far = np.abs(rows[:, 3:-2] - rows[:, 2:-3]), np.abs(rows[:, 5:] - rows[:, :-5])
-    edges = (near[..., 0] > 0.75 * far[..., 0]) & (far[..., 0] > 30) & (far[..., 1] + far[..., 2] > 16)
-    soft = (near[..., 1] + near[..., 2] < 0.6 * (far[..., 1] + far[..., 2]))[edges]
-    return int(soft.sum() - (~soft).sum() - 5)
+    near_colour, far_colour = near[..., 1] + near[..., 2], far[..., 1] + far[..., 2]
+    edges = (near[..., 0] > SHARP * far[..., 0]) & (far[..., 0] > BRIGHTNESS_EDGE) & (far_colour > COLOUR_EDGE)
+    soft = (near_colour < SOFT * far_colour)[edges]
+    return int(soft.sum() - (~soft).sum() - SHARP_HEAD_START)

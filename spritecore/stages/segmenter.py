@@ -18,6 +18,7 @@ FILES = ["config.json", "*.safetensors"]
 SIDE = 512
 """The model's input. It is given one sprite and its surroundings, for which a quarter of its usual pixels is plenty."""
 MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
+"""ImageNet's, by which the model's input is normalised."""
 
 
 def fetch(name: str) -> None:

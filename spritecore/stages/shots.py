@@ -16,12 +16,23 @@ from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack
 
 THUMBNAIL = 32
+"""The side, in places, of the pictures in which shots are told apart."""
 DIFFERENT = 0.04
 """The colour distance at which a place shows something else."""
 MOST_PLACES = 0.8
 """The share of the frame, and of its border, that a new shot changes. A large sprite leaves the border alone."""
 SPANS = (1, 2, 4, 8, 16, 32)
 """The numbers of frames across which a change of shot is looked for. A slow dissolve shows only across many."""
+LAGGING_PERCENT = 30
+"""A step goes as far as all but this percentage of the changing places go."""
+LEAST_PROGRESS = 0.5
+"""At the pace of its quickest step, a range has to get through this share of its change."""
+SLOWEST_PACE = 0.06
+"""A dissolve lasts for as long as its steps keep this share of the quickest one's pace."""
+MOST_MISS = 0.15
+"""No picture of a dissolve is further from a mixture of its two ends than this share of their difference."""
+CALM = 0.4
+"""On one side of a change, the next step is less than this share of the steps within it."""
 
 
 @dataclass(frozen=True)
@@ -72,26 +83,26 @@ def _change(pictures: np.ndarray, first: int, last: int, taken: np.ndarray) -> t
         if not 0 <= step < len(pictures) - 1 or taken[step]:
             return 0.0
         moved = (pictures[step + 1] - pictures[step])[telling]
-        return float(np.percentile(dot(moved, toward) / dot(toward, toward), 30))
+        return float(np.percentile(dot(moved, toward) / dot(toward, toward), LAGGING_PERCENT))
 
     advances = [advance(step) for step in range(first, last)]
     pace = max(advances)
-    if pace * (last - first) < 0.5:
+    if pace * (last - first) < LEAST_PROGRESS:
         return None
     first += int(np.argmax(advances))
     last = first + 1
-    while advance(first - 1) > 0.06 * pace:
+    while advance(first - 1) > SLOWEST_PACE * pace:
         first -= 1
-    while advance(last) > 0.06 * pace:
+    while advance(last) > SLOWEST_PACE * pace:
         last += 1
-    if _mixture(pictures[first : last + 1])[1].max() > 0.15:
+    if _mixture(pictures[first : last + 1])[1].max() > MOST_MISS:
         return None
     # Fast motion also changes everything from one frame to the next, but it goes on doing so.
     outside = [step for step in (first - 1, last) if 0 <= step < len(pictures) - 1]
     calm = min((np.median(length(pictures[step + 1] - pictures[step])) for step in outside), default=0)
     whole = length(pictures[last] - pictures[first])
     changed = (whole > DIFFERENT).mean() > MOST_PLACES
-    return (int(first), int(last)) if changed and calm < 0.4 * np.median(whole) / (last - first) else None
+    return (int(first), int(last)) if changed and calm < CALM * np.median(whole) / (last - first) else None
 
 
 def cross(footage: Footage, before: Stack, after: Stack, shot: Shot) -> list[np.ndarray]:

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from spritecore.stages.order import shared_reach
 from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack
 from spritecore.stages.views import nearest_of
@@ -13,6 +14,8 @@ CLEARLY = 0.5
 """On a frame that counts, one order leaves less than this share of the other's error."""
 LEAST_AREA = 6
 """Pixels that the wrong order must get wholly wrong."""
+LEAST_OVERLAPS, LEAST_VOTES = 4, 2
+"""The frames on which a pair must overlap, and those of the clip that must clearly show each order."""
 
 
 def split_swaps(stack: Stack) -> Stack:
@@ -35,11 +38,11 @@ def _forward(stack: Stack, back: int, front: int) -> np.ndarray | None:
     first, second = stack.layers[back], stack.layers[front]
     every = np.arange(len(stack.footage))
     frames = np.flatnonzero(first.present & second.meets(every, first.reach, -2))
-    if len(frames) < 4 or first.looks or second.looks:
+    if len(frames) < LEAST_OVERLAPS or first.looks or second.looks:
         return None
-    shared = np.c_[np.maximum(first.reach, second.reach)[frames, :2], np.minimum(first.reach, second.reach)[frames, 2:]]
+    shared = shared_reach(first, second)[frames]
     kept, swapped = (trial.cost(frames, shared) for trial in (stack, stack.moved(back, front)))
     for_kept, for_swapped = kept + LEAST_AREA < CLEARLY * swapped, swapped + LEAST_AREA < CLEARLY * kept
-    if min(stack.footage.durations[frames[votes]].sum() for votes in (for_kept, for_swapped)) < 2:
+    if min(stack.footage.durations[frames[votes]].sum() for votes in (for_kept, for_swapped)) < LEAST_VOTES:
         return None
     return np.isin(nearest_of(frames[for_kept | for_swapped], every), frames[for_swapped])

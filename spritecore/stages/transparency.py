@@ -16,7 +16,12 @@ from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import refit_sprite
 
-SAMPLED_FRAMES = 8
+SAMPLED_FRAMES, SAMPLED_PIXELS = 8, 2000
+"""The frames, and about how many pixels of each, by which the plain colour is chosen."""
+LEVELS = (128, 32, 224)
+"""The values that each of its channels may take. On a tie the first wins."""
+PAINTED = 0.02
+"""The background holds artwork where it is this far from the plain colour."""
 
 
 def over(frame: np.ndarray, colour: Sequence[int]) -> np.ndarray:
@@ -43,15 +48,14 @@ def flatten(clip: Clip) -> Clip:
     """The clip over the colour that is least like its artwork; or the clip itself, if it is opaque."""
     if not clip.has_alpha:
         return clip
-    stride = clip.width * clip.height // 2000 + 1
+    stride = clip.width * clip.height // SAMPLED_PIXELS + 1
     frames = clip.read(spread(clip.frame_count, SAMPLED_FRAMES))
-    pixels, clearest = zip(
-        *((frame.reshape(-1, 4)[::stride].copy(), frame[..., 3].min()) for frame in frames), strict=True
-    )
+    samples = [(frame.reshape(-1, 4)[::stride].copy(), frame[..., 3].min()) for frame in frames]
+    pixels, clearest = zip(*samples, strict=True)
     if min(clearest) == 255:
         return clip
     artwork = np.concatenate(pixels).astype(np.float32)
-    colours = list(product((128, 32, 224), repeat=3))
+    colours = list(product(LEVELS, repeat=3))
     likeness = [(artwork[:, 3] / (length(artwork[:, :3] - colour) + 10) ** 2).sum() for colour in colours]
     return Flattened(clip, 0, clip.frame_count, colours[int(np.argmin(likeness))])
 
@@ -60,9 +64,8 @@ def restore_alpha(layers: Sequence[Layer], clip: Flattened, sources: np.ndarray,
     """The layers with the alpha that the clip shows on some `views`. `sources` holds its frame for each of theirs."""
     pictures = clip.whole.read(sources[views].tolist())
     frames = np.empty((2 * len(views), clip.height, clip.width, 4), np.uint8)
-    for slot, (picture, level) in zip(
-        frames, ((picture, level) for picture in pictures for level in (0, 255)), strict=True
-    ):
+    over_black_and_white = ((picture, level) for picture in pictures for level in (0, 255))
+    for slot, (picture, level) in zip(frames, over_black_and_white, strict=True):
         padded(over(picture, [level] * 3), slot)
     twice = views.repeat(2)
     background = layers[0].on_frames(twice)
@@ -78,7 +81,7 @@ def restore_alpha(layers: Sequence[Layer], clip: Flattened, sources: np.ndarray,
         if (layer.present & ~layer.changing).any():
             stack = refit_sprite(stack, index, np.flatnonzero(layer.present & ~layer.changing))
     # The sprites' small errors must not be left behind as dust.
-    painted = dilate(length(background.art.image[..., :3] - np.array(clip.colour) / 255) > 0.02, 1)
+    painted = dilate(length(background.art.image[..., :3] - np.array(clip.colour) / 255) > PAINTED, 1)
     still = stack.layers[1].art.texture * torch.as_tensor(painted, device=footage.device)
     arts = [Art(still, background.art.anchor, True), *(layer.art for layer in stack.layers[2:])]
     return [layer.with_art(art) for layer, art in zip(layers, arts, strict=True)]

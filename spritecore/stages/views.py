@@ -9,6 +9,16 @@ from spritecore.stages.stack import Stack, squared
 
 FULL_FADE = 12
 """A change from clear to opaque makes a frame as novel as a move of this many pixels."""
+HALF_NOVEL, LEAST_NOVELTY = 4, 0.01
+"""A frame is half novel this many pixels from those chosen. With less novelty than this, it is not worth adding."""
+ALIKE = 0.15
+"""A frame within this many pixels of a chosen one adds its duration to that one's weight."""
+ON_GRID_WEIGHT = 2
+"""A texture is exact on the pixel grid of its key frame, and blurred by resampling anywhere else."""
+GRID, CANDIDATES = 48, 300
+"""The background is watched at this many points a side, on at most this many frames."""
+UNDER_SPRITE, UNDER_UNEXPLAINED = np.float32(0.05), 0.1
+"""What a view of a point is worth inside a sprite's rectangle, and under something that no layer explains yet."""
 
 
 def nearest_of(known: np.ndarray, frames: np.ndarray) -> np.ndarray:
@@ -35,13 +45,13 @@ def most_varied(
     chosen, distances = [first], [np.abs(features - features[first]).max(1)]
     nearest = distances[0]
     while len(chosen) < count:
-        novelty = worth * nearest / (nearest + 4)
-        if novelty.max() < 0.01:
+        novelty = worth * nearest / (nearest + HALF_NOVEL)
+        if novelty.max() < LEAST_NOVELTY:
             break
         chosen.append(int(novelty.argmax()))
         distances.append(np.abs(features - features[chosen[-1]]).max(1))
         nearest = np.minimum(nearest, distances[-1])
-    alike = np.bincount(np.argmin(distances, 0), durations * (nearest < 0.15), len(chosen))
+    alike = np.bincount(np.argmin(distances, 0), durations * (nearest < ALIKE), len(chosen))
     return np.array(chosen), alike
 
 
@@ -58,10 +68,8 @@ def sprite_views(stack: Stack, index: int, count: int) -> tuple[np.ndarray, np.n
             meets = other.meets(every, layer.reach)[:, None]
             features += [meets * other.reach, meets * other.poses[:, OPACITY:] * FULL_FADE]
     first = layer.key if worth[layer.key] > 0 else int(worth.argmax())
-    frames, alike = most_varied(np.hstack(features), worth, stack.footage.durations, first, count)
-    weights = alike
-    # A texture is exact on the pixel grid of its key frame, and blurred by resampling anywhere else.
-    weights[(np.abs(layer.poses[frames] - layer.poses[layer.key]).max(1) < 1e-3)] *= 2
+    frames, weights = most_varied(np.hstack(features), worth, stack.footage.durations, first, count)
+    weights[np.abs(layer.poses[frames] - layer.poses[layer.key]).max(1) < 1e-3] *= ON_GRID_WEIGHT
     order = np.argsort(frames)
     return frames[order], weights[order]
 
@@ -70,8 +78,8 @@ def background_views(stack: Stack, count: int) -> np.ndarray:
     """Frames that between them uncover as much of the background as possible, each part more than once."""
     background = stack.layers[0]
     width, height = background.art.size
-    xs, ys = np.meshgrid(np.linspace(0.5, width - 0.5, 48), np.linspace(0.5, height - 0.5, 48))
-    frames = np.unique(np.linspace(0, len(stack.footage) - 1, 300).astype(int))
+    xs, ys = np.meshgrid(np.linspace(0.5, width - 0.5, GRID), np.linspace(0.5, height - 0.5, GRID))
+    frames = np.unique(np.linspace(0, len(stack.footage) - 1, CANDIDATES).astype(int))
     spots = matrices_of(background.poses[frames], background.art.anchor) @ np.stack([xs, ys, xs * 0 + 1]).reshape(3, -1)
 
     def inside(reach: np.ndarray) -> np.ndarray:
@@ -79,15 +87,15 @@ def background_views(stack: Stack, count: int) -> np.ndarray:
 
     shows = inside(np.array([[0, 0, *stack.footage.size]])).astype(np.float32)
     for layer in stack.layers[1:]:
-        shows *= np.where(inside(layer.reach[frames]) & layer.present[frames, None], np.float32(0.05), np.float32(1))
-    # Nor is it uncovered where something that no layer explains yet lies on it.
+        shows *= np.where(inside(layer.reach[frames]) & layer.present[frames, None], UNDER_SPRITE, np.float32(1))
     cells = np.floor(spots).clip(0, np.array(stack.footage.size)[:, None] - 1) + 0.5
-    around = Stack(stack.footage, (background,)).around(
-        1, frames, Spots(background.art.texture.new_tensor(cells), background.reach[frames])
-    )
-    shows *= np.where(squared(around.residual).cpu().numpy() > (3 * stack.footage.noise + 0.03) ** 2, 0.1, 1)
+    places = Spots(background.art.texture.new_tensor(cells), background.reach[frames])
+    residual = Stack(stack.footage, (background,)).around(1, frames, places).residual
+    unexplained = squared(residual).cpu().numpy() > (3 * stack.footage.noise + 0.03) ** 2
+    shows *= np.where(unexplained, UNDER_UNEXPLAINED, 1)
     times, chosen = np.zeros(shows.shape[1]), np.zeros(len(frames), bool)
     for _ in range(min(count, len(frames))):
+        # A point that has not been seen yet outweighs many that have.
         gain = shows @ (1 / (0.03 + times) ** 2)
         # Among equals, the frame furthest from those already chosen has the most independent noise.
         apart = np.abs(frames[:, None] - frames[chosen]).min(1, initial=len(stack.footage)) / len(stack.footage)
