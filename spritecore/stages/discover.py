@@ -1,4 +1,4 @@
-"""Step 7: find sprites without boxes. The clearest unexplained thing is explained, again and again.
+"""The Discover step: find sprites without boxes. The clearest unexplained thing is explained, again and again.
 
 This is Williams and Titsias's greedy extraction. Grouping by motion, after Wang and Adelson, is done by tracking a
 guess, carving off what did not move with it, and uniting neighbours that did.
@@ -10,14 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from spritecore.model.limits import MOST_SPRITES
-from spritecore.stages.align import GAIN, HIT, Precision, judge
+from spritecore.stages.align import GAIN, HIT, judge
 from spritecore.stages.cutout import Cut, Hint, belonging, cut_out
 from spritecore.stages.extract import add
+from spritecore.stages.finds import in_plate, is_backdrop, is_misfit, is_poor, matched_frames, support
 from spritecore.stages.footage import spread_out
-from spritecore.stages.leads import SMALLEST, Lead, Leads, gap, loose, parts_of, single_ink
-from spritecore.stages.masks import dilate, erode, extent, length, likeness, pieces, slope, totals, touching
+from spritecore.stages.leads import SMALLEST, UNCOVERED, Lead, Leads, gap, loose, parts_of, single_ink
+from spritecore.stages.masks import dilate, extent, pieces, slope, totals, touching
 from spritecore.stages.nested import clear_plate, painted_over
-from spritecore.stages.plate import imprint
 from spritecore.stages.rebase import rebase
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import repaint_sprite, solve_background
@@ -27,16 +27,46 @@ from spritecore.stages.views import clarity
 
 PATIENCE = 4
 """The search ends after this many guesses in a row that came to nothing."""
+MISFIT_FAILURE, TRIFLING_FAILURE = 0.4, 0.7
+"""How much of such a guess a dismissed lead counts for, which is cheap, and a trifling find."""
+FIRST_ATTEMPTS, ATTEMPTS_PER_LAYER, MISFIT_ATTEMPT = 6, 2, 0.3
+"""It also ends after this many attempts, and this many for each layer. A dismissed lead counts for this much of one."""
 LIVE_SHARE = 0.2
 """A clip is live footage if this much of a typical frame keeps changing, and sprites do not explain it."""
+LIVE_ATTEMPTS, LIVE_DECAY = 3, 0.85
+"""After this many attempts such a clip is given up, unless each has shrunk what keeps changing by this factor."""
 TRIAL_FRAMES = 16
 """A long clip that may be live footage is first tried on this many frames."""
-PASSING = 0.15
-"""The share of the clip, up to 100 frames, on which a thing that never rests must be matched."""
+PASSING, LONG_CLIP = 0.15, 100
+"""The share of the clip, counting at most this many frames, on which a thing that never rests must be matched."""
 TRIFLING = 0.015
 """A find is trifling if it explains less than this share of what there was to explain."""
 SHORTEST = 3
 """Frames on which a thing must be matched to count as a sprite."""
+LEAST_MASS = 4
+"""The opaque texels that it needs."""
+UNTOUCHED = 0.9
+"""A lead is retired if this share of it is still unexplained after its find."""
+TWIN = 0.3
+"""A lead at rest that would lengthen a known sprite's track by this share is another sprite that looks like it."""
+WHOLE_BONUS = 2
+"""A part of a lead replaces the whole only if it matches more than this many further frames."""
+PLATE_VIEWS, FIND_VIEWS = 10, 6
+"""The frames from which the background, and a new find, are painted."""
+COMPOSITE_MARGIN, COMPOSITE_MASS = 0.1, 0.08
+"""An earlier find may contain one that comes within this share of the frame, and has this share of its mass."""
+COMPOSITE_HIT, COMPOSITE_GAIN = 0.55, 0.3
+"""It does if the new one has this hit in its place, and keeps less than this share of its gain on top of it."""
+PRUNING_VIEWS, PRUNING_CLARITY = 6, 0.3
+"""Whether a sprite is needed is judged on this many frames that show it with this clarity."""
+NEEDED = 0.15
+"""A sprite is needed if it alone explains an area of this share of its mass."""
+RECUTS, KEPT_WHOLE = 3, 0.93
+"""A lead is cut out and tracked at most this many times, until this share of it has moved as one."""
+NEARLY_ALL, NEXT_TO_NONE = 0.9, 0.15
+"""The shares of a piece beyond which it is kept or dropped whole."""
+OUTLIER = 0.15
+"""A cluster of pieces with less than this share of the largest one's area is dropped."""
 
 
 def discover(
@@ -53,16 +83,17 @@ def discover(
         excerpt = Stack(stack.footage.pick(middle), tuple(layer.on_frames(middle) for layer in stack.layers))
         if discover(excerpt, lambda _: None)[1]:
             return stack, True
-    while len(stack.layers) <= MOST_SPRITES and attempts < 6 + 2 * len(stack.layers) and (lead := leads.best()):
-        report(max(1 - float(leads.errors.sum() / initial), 0))
-        if attempts >= 3 and leads.restless > max(LIVE_SHARE, restless * 0.85 ** (attempts - 1)):
+    while len(stack.layers) <= MOST_SPRITES and attempts < FIRST_ATTEMPTS + ATTEMPTS_PER_LAYER * len(stack.layers):
+        if (lead := leads.best()) is None:
             break
-        # Dismissing a lead is cheap, so it uses up less patience.
-        misfit = not (passing or lead.rests) or _is_misfit(stack, lead)
-        attempts += 0.3 if misfit else 1
+        report(max(1 - float(leads.errors.sum() / initial), 0))
+        if attempts >= LIVE_ATTEMPTS and leads.restless > max(LIVE_SHARE, restless * LIVE_DECAY ** (attempts - 1)):
+            break
+        misfit = not (passing or lead.rests) or is_misfit(stack, lead)
+        attempts += MISFIT_ATTEMPT if misfit else 1
         trial = None if misfit else _resume(stack, lead) or _explain(stack, lead)
         if trial is None:
-            failures += 0.4 if misfit else 1
+            failures += MISFIT_FAILURE if misfit else 1
             leads.retire(lead)
             if failures >= patience:
                 break
@@ -70,27 +101,12 @@ def discover(
         stack, before = unite(trial, newest_only=True), leads.errors.sum()
         leads.update(stack)
         # A long row of trifling finds means that errors are being patched.
-        failures = 0 if before - leads.errors.sum() > TRIFLING * initial else failures + 0.7
+        failures = 0 if before - leads.errors.sum() > TRIFLING * initial else failures + TRIFLING_FAILURE
         if failures >= patience:
             break
-        if leads.errors[leads.frames == lead.frame][0][lead.mask].astype(bool).mean() > 0.9:
+        if leads.errors[leads.frames == lead.frame][0][lead.mask].astype(bool).mean() > UNTOUCHED:
             leads.retire(lead)
     return stack, leads.restless > LIVE_SHARE
-
-
-def _is_misfit(stack: Stack, lead: Lead) -> bool:
-    """Whether the lead is only a known sprite's error: a sliver, bare background, or its own colours out of place."""
-    footage = stack.footage
-    if lead.mask.sum() < 8:
-        return True
-    image, plate, clear = footage.image(lead.frame), stack.plate(lead.frame), stack.uncovered(lead.frame)
-    excused = (length(image - plate) < 3 * footage.noise + 0.03) | dilate(slope(clear) > 0.3, 1)
-    near = dilate(lead.mask, 3 * gap(footage.size)) & (clear < 0.2)
-    touched = lead.mask & dilate(clear < 0.9, 2)
-    drawn = stack.backdrop(lead.frame)
-    excused[touched] |= (likeness(image[touched], drawn[near]) < 0.05) | (length(image - drawn)[touched] < 0.12)
-    x0, y0, x1, y1 = lead.hint.box
-    return bool(excused[lead.mask].mean() > 0.7 or (min(x1 - x0, y1 - y0) <= 2 and touched.any()))
 
 
 def _resume(stack: Stack, lead: Lead) -> Stack | None:
@@ -105,7 +121,7 @@ def _resume(stack: Stack, lead: Lead) -> Stack | None:
         if tracker.place(lead.frame, box) and tracker.settled[lead.frame]:
             tracker.spread(np.ones(len(stack.footage), bool))
             resumed = tracker.result()
-            if (resumed.present & ~layer.present).sum() < 0.3 * layer.present.sum() or not lead.rests:
+            if (resumed.present & ~layer.present).sum() < TWIN * layer.present.sum() or not lead.rests:
                 return stack.put(index, resumed)
     return None
 
@@ -115,7 +131,7 @@ def _explain(stack: Stack, lead: Lead) -> Stack | None:
     camera = stack.layers[0].moves
     place = np.array([extent(lead.region)])
     alone = not any(layer.meets(np.array([lead.frame]), place)[0] for layer in stack.layers[1:])
-    if (camera and alone) or _in_plate(stack, lead):
+    if (camera and alone) or in_plate(stack, lead):
         hint = Hint(lead.frame, extent(lead.region))
         if (cleared := clear_plate(stack, [hint])) is not stack:
             stack, lead = cleared, replace(lead, mask=belonging(loose(cleared, np.array([lead.frame]))[0] > 0, hint))
@@ -123,61 +139,24 @@ def _explain(stack: Stack, lead: Lead) -> Stack | None:
     trial = _followed(stack, lead) if lead.mask.any() else stack
     if len(trial.layers) == index:
         return None
-    if _is_poor(trial, index):
+    if is_poor(trial, index):
         # Things that touch can be matched as one only while they rest, so a part may be followed further.
         parts = [_followed(stack, part) for part in parts_of(lead, stack.footage)]
         trial = max(
             [trial, *parts],
-            key=lambda each: 0 if each is stack else _merit(each, index) + 2 * (each is trial),
+            key=lambda each: 0 if each is stack else support(each, index) + WHOLE_BONUS * (each is trial),
         )
     # A moving plate is smeared with whatever stood still on the screen.
-    trial = repaint_sprite(solve_background(trial, 10) if camera else trial, index, 6)
+    trial = repaint_sprite(solve_background(trial, PLATE_VIEWS) if camera else trial, index, FIND_VIEWS)
     layer = trial.layers[index]
-    if _is_backdrop(trial, index):
+    if is_backdrop(trial, index):
         picture, doubt = stack.footage.image(lead.frame), np.zeros(lead.mask.shape, np.float32)
         return stack.put(0, painted_over(stack.layers[0], lead.frame, dilate(lead.mask, 2), picture, doubt))
-    matched = stack.footage.durations[_matched(trial, index)].sum()
+    matched = stack.footage.durations[matched_frames(trial, index)].sum()
     # Something that is only ever seen in passing may be a known sprite out of place, so it has to last longer.
     total = stack.footage.durations.sum()
-    least = max(min(SHORTEST, total - 1), 0 if lead.rests else PASSING * min(total, 100))
-    return _without_composites(trial) if layer.art.mass >= 4 and matched >= least else None
-
-
-def _is_backdrop(stack: Stack, index: int) -> bool:
-    """Whether a find is the true background, hiding something that got into the plate."""
-    layer, durations = stack.layers[index], stack.footage.durations
-    resting = np.abs(layer.poses - layer.poses[layer.key]).max(1) < 0.2
-    return layer.looks is None and bool(
-        durations[resting].sum() > 0.8 * durations.sum() and imprint(stack.layers[0], layer)
-    )
-
-
-def _matched(stack: Stack, index: int) -> np.ndarray:
-    """(frames,) where a sprite explains nearly all that it should, of what the layers behind it leave."""
-    layer = stack.layers[index]
-    frames, matched = np.flatnonzero(layer.present), np.zeros(len(layer.poses), bool)
-    behind = replace(stack, layers=stack.layers[: index + 1])
-    matched[frames] = judge(behind, index, frames, layer.poses[frames], Precision(step=2, probes=300))[1][:, HIT] > 0.75
-    return matched | layer.changing
-
-
-def _merit(stack: Stack, index: int) -> float:
-    """Frames matched. Those that need a look of their own count half, because looks can explain anything."""
-    return float(_matched(stack, index).sum() - 0.5 * stack.layers[index].changing.sum())
-
-
-def _is_poor(stack: Stack, index: int) -> bool:
-    """Whether a track is often loose, or ends abruptly with much unexplained where the sprite has just been."""
-    layer = stack.layers[index]
-    if layer.looks or _matched(stack, index).sum() < 0.75 * layer.present.sum():
-        return True
-    changes = np.flatnonzero(np.diff(layer.present))
-    there, gone = changes + layer.present[changes + 1], changes + layer.present[changes]
-    if not len(changes):
-        return False
-    stack = replace(stack, layers=stack.layers[: index + 1])
-    before, after = (stack.cost(frames, layer.reach[there]) for frames in (there, gone))
-    return bool((after - before).max() > 0.2 * layer.art.mass)
+    least = max(min(SHORTEST, total - 1), 0 if lead.rests else PASSING * min(total, LONG_CLIP))
+    return _without_composites(trial) if layer.art.mass >= LEAST_MASS and matched >= least else None
 
 
 def _without_composites(stack: Stack) -> Stack:
@@ -186,21 +165,21 @@ def _without_composites(stack: Stack) -> Stack:
         old, new = stack.layers[index], stack.layers[-1]
         shown = np.flatnonzero(new.present)
         nearest = shown[np.abs(shown - old.key).argmin(), None]
-        margin = 0.1 * max(stack.footage.size)
+        margin = COMPOSITE_MARGIN * max(stack.footage.size)
         if old.hint is not None or not new.meets(nearest, old.reach[old.key, None], margin)[0]:
             continue
-        if new.art.mass < 0.08 * old.art.mass or not _is_poor(stack, index):
+        if new.art.mass < COMPOSITE_MASS * old.art.mass or not is_poor(stack, index):
             continue
         rest, key = stack.without(index), np.array([old.key])
         last = len(rest.layers) - 1
         tracker = Tracker(rest, last, leaps=False)
         tracker.try_rest()
         tracker.spread(old.present)
-        if tracker.trusted[old.key] and tracker.verdicts[old.key, HIT] > 0.55:
+        if tracker.trusted[old.key] and tracker.verdicts[old.key, HIT] > COMPOSITE_HIT:
             # Where the old layer already shows it, the new one has nothing left to gain.
             needed = judge(stack, last + 1, key, tracker.poses[key], tracker.soft)[1][0, GAIN]
-            if needed < 0.3 * tracker.verdicts[old.key, GAIN]:
-                stack = repaint_sprite(rebase(rest.put(last, tracker.result()), last), last, 6)
+            if needed < COMPOSITE_GAIN * tracker.verdicts[old.key, GAIN]:
+                stack = repaint_sprite(rebase(rest.put(last, tracker.result()), last), last, FIND_VIEWS)
     return stack
 
 
@@ -209,40 +188,31 @@ def prune(stack: Stack) -> Stack:
     for index in stack.sprites[::-1]:
         layer = stack.layers[index]
         if layer.hint is None:
-            frames = np.flatnonzero(clarity(layer, stack.footage.size) > 0.3)
-            frames = frames[spread_out(len(frames), 6)]
+            frames = np.flatnonzero(clarity(layer, stack.footage.size) > PRUNING_CLARITY)
+            frames = frames[spread_out(len(frames), PRUNING_VIEWS)]
             needed = (loose(stack.without(index), frames) > 0).sum() - (loose(stack, frames) > 0).sum()
-            if needed <= len(frames) * max(0.15 * layer.art.mass, 0.5 * SMALLEST * np.prod(stack.footage.size)):
+            if needed <= len(frames) * max(NEEDED * layer.art.mass, 0.5 * SMALLEST * np.prod(stack.footage.size)):
                 stack = stack.without(index)
     return stack
-
-
-def _in_plate(stack: Stack, lead: Lead) -> bool:
-    """Whether the background has the lead's outline: it shows a sprite that has moved a little, and never left."""
-    outline = lead.mask & ~erode(lead.mask, 1)
-    plate = slope(stack.plate(lead.frame))[outline]
-    return (
-        bool(np.mean(plate > 0.6 * slope(stack.footage.image(lead.frame))[outline]) > 0.4)
-        and not erode(lead.mask, 4).any()
-    )
 
 
 def _followed(stack: Stack, lead: Lead) -> Stack:
     """Track the lead. If only part of it moved as one, start again from that part."""
     footage, mask = stack.footage, lead.mask
     backdrop = stack.backdrop(lead.frame)
-    faint = np.abs(footage.image(lead.frame) - backdrop).max(-1) > 2 * footage.noise + 0.004 + 0.2 * slope(backdrop)
+    tolerance = 2 * footage.noise + 0.004 + 0.2 * slope(backdrop)
+    faint = np.abs(footage.image(lead.frame) - backdrop).max(-1) > tolerance
     bold = loose(stack, np.array([lead.frame]))[0] > 0
-    for _ in range(3):
+    for _ in range(RECUTS):
         hint = Hint(lead.frame, extent(mask))
         whole = touching(faint & dilate(mask, gap(footage.size)) & ~dilate(bold & ~mask, 1) | mask, mask)
         trial = add(stack, cut_out(stack, Cut(hint, backdrop, whole, np.zeros_like(mask))), hint)
         if trial is stack:
             break
         alone = Stack(footage, (stack.layers[0], trial.layers[-1]))
-        kept = alone.uncovered(lead.frame) < 0.9
+        kept = alone.uncovered(lead.frame) < UNCOVERED
         kept = _main_part(mask, dilate(kept, 1) & mask, gap(footage.size))
-        if not 4 < kept.sum() < 0.93 * mask.sum():
+        if not LEAST_MASS < kept.sum() < KEPT_WHOLE * mask.sum():
             break
         mask = kept
     return trial
@@ -252,7 +222,7 @@ def _main_part(mask: np.ndarray, kept: np.ndarray, reach: int) -> np.ndarray:
     """What was kept of a mask, rounded to whole pieces where it is nearly all or nothing, less any outliers."""
     labels, count = pieces(mask)
     share = (totals(labels, count, kept) / np.maximum(totals(labels, count), 1))[labels]
-    kept = mask & ((share > 0.9) | (kept & (share > 0.15)))
+    kept = mask & ((share > NEARLY_ALL) | (kept & (share > NEXT_TO_NONE)))
     labels, count = pieces(dilate(kept, reach))
     areas = totals(labels, count, kept)
-    return kept & (areas > 0.15 * areas.max())[labels]
+    return kept & (areas > OUTLIER * areas.max())[labels]

@@ -27,8 +27,29 @@ what is absent."""
 LEAST_STEPS = 3
 """With fewer different looks than this, what was seen is more likely two sprites than one that changes."""
 PROBES = 250
+"""The points of a tally on the artwork, and again in the space round it."""
 STEP = 2
 """Looks are compared on soft pixels, because thin strokes never look the same twice."""
+SOLID = 0.6
+"""A texel is solid with this share of the texture's greatest alpha."""
+SHOWN_ERROR, ABSENT_ERROR = 0.35, 0.15
+"""A point is shown or absent if it is within this share of the sprite's contrast from its art, or from the backdrop."""
+SEEN = 0.5
+"""A point is used only if this share of it shows through what is in front."""
+FITTING_SHOWN, FITTING_SPILT = 0.93, 0.5
+"""The rigid sprite fits a frame with more than this shown, and less than this spilt."""
+EXTRA_SPILT = 0.08
+"""A change keeps to the outline if it spills less than this much more than the frames that fit."""
+PARTIAL_SPILT, SOME = 0.3, 0.01
+"""A partly revealed sprite spills less than this, and has at least this much both shown and absent."""
+MUCH_OTHER = 0.3
+"""A revealed sprite has less than this in other colours, and a recoloured one more."""
+CLEANLY_APART = 0.8
+"""A frame is a step of a wipe only if what is shown lies this far apart from what is absent."""
+RECOLOURED_ABSENT, RECOLOURED_LEFT, RECOLOURED_FRAMES = 0.15, 0.7, 0.1
+"""A sprite is recoloured if under this is absent and a rigid pose leaves over this, on this share of its frames."""
+GONE = 0.9
+"""With this much absent, it is not there in any colour."""
 
 
 def make_flexible(stack: Stack, index: int) -> Stack:
@@ -40,27 +61,26 @@ def make_flexible(stack: Stack, index: int) -> Stack:
     stack = stack.put(index, rigid)
     every = np.arange(len(stack.footage))
     tracked = _tally(stack, index, every, layer.poses)
-    fits = layer.present & (tracked[:, SHOWN] > 0.93) & (tracked[:, SPILT] < 0.5) & ~layer.changing
+    fits = layer.present & (tracked[:, SHOWN] > FITTING_SHOWN) & (tracked[:, SPILT] < FITTING_SPILT) & ~layer.changing
     fits[layer.key] = True
     resting = np.tile(layer.poses[layer.key], (len(every), 1))
     tally = _tally(stack, index, every, resting)
-    contained = ~fits & (tally[:, SPILT] < np.median(tracked[fits, SPILT]) + 0.08)
-    partial = (
-        ~fits & (tally[:, SPILT] < 0.3) & (tally[:, OTHER] < 0.3) & (tally[:, SHOWN] > 0.01) & (tally[:, ABSENT] > 0.01)
-    )
-    recoloured = contained & (tally[:, OTHER] > 0.3) & (tally[:, ABSENT] < 0.15)
+    shown, absent, other, spilt, apart = tally.T
+    contained = ~fits & (spilt < np.median(tracked[fits, SPILT]) + EXTRA_SPILT)
+    partial = ~fits & (spilt < PARTIAL_SPILT) & (other < MUCH_OTHER) & (shown > SOME) & (absent > SOME)
     # A rigid pose that leaves little over, such as a fade, is the simpler story.
-    left = np.where(layer.present, 1 - tracked[:, SHOWN], 1 - tally[:, ABSENT])
-    steps = np.unique(
-        (tally[partial & (tally[:, APART] > 0.8) & (left > 0.1) & (tally[:, ABSENT] > 0.1), SHOWN] * 10).round()
-    )
+    left = np.where(layer.present, 1 - tracked[:, SHOWN], 1 - absent)
+    recoloured = contained & (other > MUCH_OTHER) & (absent < RECOLOURED_ABSENT) & (left > RECOLOURED_LEFT)
+    # A wipe's steps are counted in tenths of the artwork.
+    wiped = partial & (apart > CLEANLY_APART) & (left > 0.1) & (absent > 0.1)
+    steps = np.unique((shown[wiped] * 10).round())
     changing = partial & (len(steps) >= LEAST_STEPS)
     kind: Change = "revealed"
     known = layer.looks is not None and layer.looks.kind == "recoloured"
-    if known or (recoloured & (left > 0.7)).sum() >= max(2 * LEAST_STEPS, 0.1 * layer.present.sum()):
+    if known or recoloured.sum() >= max(2 * LEAST_STEPS, RECOLOURED_FRAMES * layer.present.sum()):
         kind = "recoloured"
         # If the plate has the sprite's outline, then what passed for the backdrop is one more of its looks.
-        changing = ~fits & (layer.changing | imprint(stack.layers[0], rigid) | contained & (tally[:, ABSENT] < 0.9))
+        changing = ~fits & (layer.changing | imprint(stack.layers[0], rigid) | contained & (absent < GONE))
     if not changing.any():
         return stack
     poses = np.where(changing[:, None], resting, layer.poses)
@@ -70,11 +90,10 @@ def make_flexible(stack: Stack, index: int) -> Stack:
 def _tally(stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
     art, footage = stack.layers[index].art.trimmed(8), stack.footage
     marked = art.alpha > 0.05
-    zones = [np.argwhere(zone) for zone in (art.alpha > 0.6 * art.alpha.max(), dilate(marked, 6) & ~dilate(marked, 2))]
-    own, near = (zone[spread_out(len(zone), PROBES), ::-1] + 0.5 for zone in zones)
-    cells = transform(
-        matrices_of(poses) / STEP, art.texture.new_tensor((np.r_[own, near] - art.anchor).T)[None]
-    ).floor_()
+    solid, margin = art.alpha > SOLID * art.alpha.max(), dilate(marked, 6) & ~dilate(marked, 2)
+    own, near = (zone[spread_out(len(zone), PROBES), ::-1] + 0.5 for zone in map(np.argwhere, (solid, margin)))
+    offsets = art.texture.new_tensor((np.r_[own, near] - art.anchor).T)
+    cells = transform(matrices_of(poses) / STEP, offsets[None]).floor_()
     clamped = cells.clamp(min=0).minimum(cells.new_tensor(footage.size_at(STEP))[:, None] - 1)
     spots = Spots((clamped + 0.5) * STEP, art.reach(poses, (0, 0, *art.size)), STEP)
     around = stack.around(index, frames, spots)
@@ -82,11 +101,10 @@ def _tally(stack: Stack, index: int, frames: np.ndarray, poses: np.ndarray) -> n
     change = (drawn[:, :3] - drawn[:, 3:] * around.behind) * around.through
     sizes = torch.stack([squared(colours) for colours in (change, around.residual, around.residual - change)]).sqrt_()
     expected, found, missed = sizes.cpu().numpy()
-    usable = ((clamped == cells).all(1) & (around.through[:, 0] > 0.5)).cpu().numpy()
+    usable = ((clamped == cells).all(1) & (around.through[:, 0] > SEEN)).cpu().numpy()
     floor = 2 * footage.noise + 0.01
-    shown, absent = (
-        (error < share * expected + floor)[:, : len(own)] for error, share in ((missed, 0.35), (found, 0.15))
-    )
+    shown = (missed < SHOWN_ERROR * expected + floor)[:, : len(own)]
+    absent = (found < ABSENT_ERROR * expected + floor)[:, : len(own)]
     telling = usable[:, : len(own)] & ~(shown & absent)
     shown, absent = shown & telling, absent & telling
     neighbours = np.argsort(np.abs(own[:, None] - own).max(2), 1)[:, 1:9]
@@ -114,7 +132,7 @@ def paint_looks(stack: Stack, index: int, changing: np.ndarray, kind: Change) ->
             if kind == "free":
                 texture = paint(sighting, *guess_matte(sighting)) * art.image[..., 3:]
             else:
-                texture = (_revealed if kind == "revealed" else _recoloured)(art.image, sighting, through > 0.5)
+                texture = (_revealed if kind == "revealed" else _recoloured)(art.image, sighting, through > SEEN)
             slot[:] = texture.clip(0, 1) * 255 + 0.5
     packed = torch.as_tensor(textures, device=stack.footage.device).permute(0, 3, 1, 2)
     looks = Looks(packed, art.anchor, np.where(changing, np.cumsum(changing) - 1, -1), kind)
@@ -125,10 +143,12 @@ def _revealed(texture: np.ndarray, sighting: Sighting, seen: np.ndarray) -> np.n
     change = texture[..., :3] - texture[..., 3:] * sighting.behind
     energy = blur(dot(change, change) * seen, 1)
     shares = blur(dot(change, sighting.look - sighting.behind) * seen, 1) / (energy + 1e-6)
-    return texture * (spread(shares[..., None], energy > 0.05 * energy.max()) * 1.3 - 0.15).clip(0, 1)
+    measured = energy > 0.05 * energy.max()
+    # Stretched a little, so that what is nearly all or nothing becomes exactly that.
+    return texture * (spread(shares[..., None], measured) * 1.3 - 0.15).clip(0, 1)
 
 
 def _recoloured(texture: np.ndarray, sighting: Sighting, seen: np.ndarray) -> np.ndarray:
     alpha = texture[..., 3:]
     exact = (sighting.look + (alpha - 1) * sighting.behind) / np.maximum(alpha, 0.1)
-    return np.dstack([spread(exact, seen & (alpha[..., 0] > 0.6 * alpha.max())).clip(0, 1) * alpha, alpha])
+    return np.dstack([spread(exact, seen & (alpha[..., 0] > SOLID * alpha.max())).clip(0, 1) * alpha, alpha])

@@ -7,10 +7,17 @@ from spritecore.stages.discover import SHORTEST
 from spritecore.stages.flexible import paint_looks
 from spritecore.stages.footage import to_planes
 from spritecore.stages.layer import Layer
-from spritecore.stages.leads import Leads, gap, loose
+from spritecore.stages.leads import UNCOVERED, Leads, gap, loose_areas
 from spritecore.stages.masks import dilate, erode, extent, pieces, totals, within
 from spritecore.stages.pose import OPACITY, pose_at
 from spritecore.stages.stack import Stack
+
+MOST_LEFTOVERS = 4
+"""The most regions that get such a sprite."""
+SMALLEST, SMALLEST_ON_SPRITES = 0.002, 0.015
+"""The share of the frame that a leftover needs. On top of known sprites, only something large is not their error."""
+SHOWING = 0.05
+"""A leftover is there on each frame with this share of its largest area unexplained."""
 
 
 def keep_leftovers(stack: Stack) -> Stack:
@@ -18,27 +25,19 @@ def keep_leftovers(stack: Stack) -> Stack:
     footage = stack.footage
     leads = Leads(stack)
     bold = np.stack([dilate(erode(errors > 0, 1), 1) for errors in leads.errors])
-    # On top of known sprites, only something large is more than their error.
     for mask, frame in zip(bold, leads.frames, strict=True):
-        if 0 < mask.mean() < 0.015:
-            mask &= stack.uncovered(frame) > 0.9
+        if 0 < mask.mean() < SMALLEST_ON_SPRITES:
+            mask &= stack.uncovered(frame) > UNCOVERED
     labels, count = pieces(dilate(np.max(bold, 0), gap(footage.size)))
     areas = np.stack([totals(labels, count, mask) for mask in bold])[:, 1:]
-    for label in np.flatnonzero((areas > 0.002 * labels.size).sum(0) >= SHORTEST)[:4]:
+    for label in np.flatnonzero((areas > SMALLEST * labels.size).sum(0) >= SHORTEST)[:MOST_LEFTOVERS]:
         region = labels == label + 1
         rectangle = extent(region)
-        every = np.arange(len(footage))
-        changing = (
-            np.concatenate(
-                [(loose(stack, part) * region > 0).sum((1, 2)) for part in np.array_split(every, len(every) // 50 + 1)]
-            )
-            > 0.05 * areas[:, label].max()
-        )
+        changing = loose_areas(stack, region=region) > SHOWING * areas[:, label].max()
         texture = np.repeat(region[within(rectangle)][..., None], 4, 2)
         poses = np.tile(pose_at(*rectangle[:2]), (len(footage), 1))
         poses[:, OPACITY] = changing
-        layer = Layer(
-            Art(to_planes(texture, footage.device), (0, 0)), poses, int(leads.frames[areas[:, label].argmax()])
-        )
+        key = int(leads.frames[areas[:, label].argmax()])
+        layer = Layer(Art(to_planes(texture, footage.device), (0, 0)), poses, key)
         stack = paint_looks(stack.put(len(stack.layers), layer), len(stack.layers), changing, "free")
     return stack

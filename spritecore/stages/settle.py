@@ -1,13 +1,16 @@
 """Let tracked sprites settle together: with everything else in place, each texture and each track is solved again."""
 
-import numpy as np
-
 from spritecore.stages.align import Precision
 from spritecore.stages.flexible import LEAST_STEPS, make_flexible
 from spritecore.stages.follow import follow, hold_while_hidden, polish
-from spritecore.stages.leads import loose
+from spritecore.stages.leads import loose_areas
 from spritecore.stages.stack import Stack
 from spritecore.stages.texture import repaint_sprite, solve_background
+
+CAMERA_POLISH, SPRITE_POLISH = Precision(probes=2000, iterations=3), Precision(probes=700, iterations=4)
+"""How closely the poses of a moving background, and of each sprite, are refined."""
+MISSING_PIXELS, MISSING_SHARE = 4, 0.15
+"""A sprite is looked for on a frame with this many pixels unexplained, and this share of its mass on top."""
 
 
 def repaint(stack: Stack, views: int, outlier: float = 0.2) -> Stack:
@@ -26,16 +29,13 @@ def retrack(stack: Stack, search: bool, lost_only: bool = False) -> Stack:
     With `lost_only`, it is not looked for again on frames where it has been found.
     """
     if stack.layers[0].moves:
-        stack = polish(stack, 0, Precision(probes=2000, iterations=3))
+        stack = polish(stack, 0, CAMERA_POLISH)
     for index in stack.sprites:
-        stack = polish(stack, index, Precision(probes=700, iterations=4))
+        stack = polish(stack, index, SPRITE_POLISH)
     if search:
-        every = np.arange(len(stack.footage))
-        areas = np.concatenate(
-            [4 * (loose(stack, part, 2) > 0).sum((1, 2)) for part in np.array_split(every, len(every) // 200 + 1)]
-        )
+        areas = loose_areas(stack, step=2)
         for index in stack.sprites:
-            unexplained = areas > 4 + 0.15 * stack.layers[index].art.mass
+            unexplained = areas > MISSING_PIXELS + MISSING_SHARE * stack.layers[index].art.mass
             unexplained &= ~(stack.layers[index].present & lost_only)
             stack = follow(stack, index, unexplained, anywhere=True)
             if unexplained.sum() >= LEAST_STEPS or stack.layers[index].looks:

@@ -9,14 +9,26 @@ import torch
 from spritecore.stages.footage import spread_out, to_planes
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import warp
-from spritecore.stages.pose import OPACITY, inverse_of
+from spritecore.stages.pose import OPACITY, chained, inverse_of
 from spritecore.stages.stack import Stack
 from spritecore.stages.views import clarity
 
-APART = 1.0
-"""Two pieces move together on a frame if they stay within this many pixels of doing so."""
+APART, APART_OPACITY = 1.0, 0.15
+"""Two pieces go together on a frame if they stay within this many pixels, and this much opacity, of doing so."""
 LOSS = 0.4
 """Where they seem not to, one motion for both may give up this share of what the smaller one's own explains."""
+FREE_LOSS = 0.02
+"""It may give up this much more for each of the smaller one's texels."""
+TESTED_FRAMES = 10
+"""The frames, of those on which they seem to part, on which that is measured."""
+ORPHANED = 0.15
+"""A follower may be without its leader on this share of its frames, and two besides."""
+LIGHTEST_LEADER = 0.4
+"""A leader that has no box needs this share of its follower's mass."""
+SEEN_TOGETHER, NEARLY_CLEAREST = 0.3, 0.8
+"""The clarity that some frame must have for both. A key frame with this share of the best is where they are joined."""
+WIDEST_SPACE = 0.9
+"""The space between neighbours, in the shortest side of either: for words, the height of the line."""
 
 
 def unite(stack: Stack, newest_only: bool = False) -> Stack:
@@ -36,37 +48,36 @@ def _joined(stack: Stack, leading: int, following: int) -> Stack | None:
     """The stack with the follower's art on the leader's, if the two are one thing."""
     leader, follower, size = stack.layers[leading], stack.layers[following], stack.footage.size
     both = clarity(leader, size) * clarity(follower, size)
-    orphaned = (follower.present & ~leader.present).sum() > 0.15 * follower.present.sum() + 2
-    if both.max() < 0.3 or orphaned or (leader.hint is None and leader.art.mass < 0.4 * follower.art.mass):
+    orphaned = (follower.present & ~leader.present).sum() > ORPHANED * follower.present.sum() + 2
+    outweighed = leader.hint is None and leader.art.mass < LIGHTEST_LEADER * follower.art.mass
+    if both.max() < SEEN_TOGETHER or orphaned or outweighed:
         return None
-    frame = max((leader.key, follower.key, int(both.argmax())), key=lambda frame: both[frame] > 0.8 * both.max())
-    onto = inverse_of(leader.matrices[frame, None])[0] @ np.vstack([follower.matrices[frame], (0, 0, 1)])
+    clear = both > NEARLY_CLEAREST * both.max()
+    frame = max((leader.key, follower.key, int(both.argmax())), key=lambda frame: clear[frame])
+    onto = chained(inverse_of(leader.matrices[frame, None])[0], follower.matrices[frame])
     x0, y0, x1, y1 = follower.art.outline
     corners = np.array([[x0, x1, x0, x1], [y0, y0, y1, y1], [1, 1, 1, 1]])
     texels, own = onto @ corners, np.array(leader.art.outline)
     spaces = np.maximum(texels.min(1) - own[2:], own[:2] - texels.max(1))
     line = min(y1 - y0, own[3] - own[1], x1 - x0, own[2] - own[0])
-    if spaces.min() > 0 or spaces.max() > 0.9 * line + 2:
+    if spaces.min() > 0 or spaces.max() > WIDEST_SPACE * line + 2:
         return None
     carried = leader.matrices @ np.vstack([texels, np.ones(4)])
     strays = np.abs(carried - follower.matrices @ corners).max((1, 2)) > APART
     opacities = [layer.poses[:, OPACITY] / layer.poses[frame, OPACITY] for layer in (leader, follower)]
-    differs = np.flatnonzero(leader.present & follower.present & strays | (np.abs(opacities[0] - opacities[1]) > 0.15))
+    fades_apart = np.abs(opacities[0] - opacities[1]) > APART_OPACITY
+    differs = np.flatnonzero(leader.present & follower.present & strays | fades_apart)
     united = stack.put(max(leading, following), _with_art_of(leader, follower, onto, texels, following > leading))
     united = united.without(min(leading, following))
-    frames = differs[spread_out(len(differs), 10)]
+    frames = differs[spread_out(len(differs), TESTED_FRAMES)]
     if not len(frames):
         return united
     places = np.r_[np.c_[carried.min(2), carried.max(2)][frames], follower.reach[frames]]
     apart, together, absent = (
         each.cost(np.tile(frames, 2), places) for each in (stack, united, stack.without(following))
     )
-    return (
-        united
-        if (together - apart).clip(min=0).sum()
-        < LOSS * (absent - apart).clip(min=0).sum() + 0.02 * min(leader.art.mass, follower.art.mass)
-        else None
-    )
+    lost, explained = (together - apart).clip(min=0).sum(), (absent - apart).clip(min=0).sum()
+    return united if lost < LOSS * explained + FREE_LOSS * min(leader.art.mass, follower.art.mass) else None
 
 
 def _with_art_of(leader: Layer, follower: Layer, onto: np.ndarray, texels: np.ndarray, in_front: bool) -> Layer:
