@@ -6,6 +6,11 @@ import numpy as np
 
 from spritecore.stages.keyframes.outline import Outline
 
+TURNING = 0.2
+"""A sprite that turns by more radians than this may have its pivot up to a frame away."""
+ROBUST_ROUNDS = 12
+"""The rounds in which a point that is still on most frames, but not all, is found."""
+
 
 def anchor_choices(matrices: np.ndarray, slack: np.ndarray, outline: Outline) -> Iterator[np.ndarray]:
     """Likely anchors for (n, 2, 3) successive poses whose positions are known to (n,) pixels, the likeliest first."""
@@ -15,7 +20,7 @@ def anchor_choices(matrices: np.ndarray, slack: np.ndarray, outline: Outline) ->
     offset = _stillest(about_mean, slack, size, rounds=1)
     is_pivot = (np.abs(about_mean @ np.r_[offset, 1]).max(1) <= slack).all()
     # A slide with a slight zoom has a fixed point too, far away; no designer put an anchor there.
-    turns = np.ptp(np.arctan2(matrices[:, 1, 0], matrices[:, 0, 0])) > 0.2
+    turns = np.ptp(np.arctan2(matrices[:, 1, 0], matrices[:, 0, 0])) > TURNING
     limit = size + turns * outline.frame_size.max()
     if is_pivot and (np.abs(offset) <= limit).all():
         yield centre + offset
@@ -23,7 +28,8 @@ def anchor_choices(matrices: np.ndarray, slack: np.ndarray, outline: Outline) ->
     # Else the point that stands still on most frames (zoom, then slide), or has the smoothest path (roll).
     for order in (1, 3):
         if len(matrices) > order + 2:
-            offset = _stillest(np.diff(centred, order, 0), np.convolve(slack, np.ones(order + 1), "valid"), size, 12)
+            summed_slack = np.convolve(slack, np.ones(order + 1), "valid")
+            offset = _stillest(np.diff(centred, order, 0), summed_slack, size, ROBUST_ROUNDS)
             if (np.abs(offset) <= limit).all() and np.abs(offset).max() > slack.min():
                 yield centre + offset
 

@@ -11,6 +11,9 @@ from spritecore.stages.keyframes.rests import Rest, find_rests, level_of
 from spritecore.stages.keyframes.samples import Samples
 from spritecore.stages.keyframes.segments import guide_for
 
+REST_WEIGHT, REST_MISS = 1e6, 0.01
+"""A curve that follows another has to hit its rests: they weigh this much more, and may be off by this many slacks."""
+
 
 def constant_curve(samples: Samples) -> Curve | None:
     """A curve without keys, if one will do."""
@@ -65,10 +68,10 @@ def _follow(leader: Curve, samples: Samples) -> Curve | None:
     values, weights = samples.values.copy(), 1 / samples.slack
     rests = find_rests(samples)
     middles = [(rest.first + rest.last) // 2 for rest in rests]
-    values[middles], weights[middles] = [rest.level for rest in rests], 1e6 * weights.max()
+    values[middles], weights[middles] = [rest.level for rest in rests], REST_WEIGHT * weights.max()
     gain, shift = np.linalg.lstsq(np.c_[lead * weights, weights], values * weights)[0].tolist()
     follow = gain * lead + shift
-    if not samples.admits(follow) or (np.abs(follow - values)[middles] > 0.01 * samples.slack.min()).any():
+    if not samples.admits(follow) or (np.abs(follow - values)[middles] > REST_MISS * samples.slack.min()).any():
         return None
     exact = {float(lead[middle]): rest.level for middle, rest in zip(middles, rests, strict=True)}
 

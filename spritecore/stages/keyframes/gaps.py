@@ -15,6 +15,18 @@ SLIVER = 0.15
 """The solver may lose a sprite of which less than this share shows, so its way out may last some frames more."""
 COURSE = 3
 """The steps from which a sliver's course is judged."""
+COVERED = 0.5
+"""A sprite is passing behind another if less than this share of it shows on both sides of a gap."""
+LONGEST_TURN = 3
+"""The most frames for which a sprite that turns over may be too thin to see."""
+SOLID, FALLEN = 0.9, 0.5
+"""The shares of its usual opacity above which a sprite is solid, and below which it is on its way to 0."""
+FADING = 0.6
+"""A sprite with less than this share of the opacity that it had a frame earlier fades out, and does not slide off."""
+WELL_SEEN = 1.5
+"""The frames with at most this many times the least slack show a channel's usual size."""
+OFF_COURSE, BRIDGE_SLACK = 0.25, 0.2
+"""The shares of its travel across a gap by which a channel may miss its course, and by which the curve may stray."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +67,11 @@ def continue_geometry(
     excused = np.zeros(len(matrices))
     for gap, edges in gaps_of(track.seen > 0):
         sides = [edge.frame for edge in edges]
-        covered = len(edges) == 2 and (track.seen[sides] < 0.5 * (track.opacity * on_frame)[sides]).all()
+        covered = len(edges) == 2 and (track.seen[sides] < COVERED * (track.opacity * on_frame)[sides]).all()
         if covered and all(_keeps_its_course(samples, edges) for samples in channels.values()):
             _bridge(channels, gap)
             excused[gap] = np.inf
-        elif len(edges) == 2 and gap.stop - gap.start <= 3 and _turns_over(channels, sides):
+        elif len(edges) == 2 and gap.stop - gap.start <= LONGEST_TURN and _turns_over(channels, sides):
             _bridge(channels, gap)
             excused[gap] = SLIVER
         else:
@@ -76,7 +88,7 @@ def continue_opacity(samples: Samples, shown: np.ndarray, must_hide: np.ndarray,
     for gap, edges in gaps_of(shown):
         for edge in edges:
             # The last sliver of a solid sprite looks much like a faint one.
-            slips_off = on_frame[edge.frame] < SLIVER and samples.values[edge.inner] > 0.9 * _usual(samples)
+            slips_off = on_frame[edge.frame] < SLIVER and samples.values[edge.inner] > SOLID * _usual(samples)
             if (_dwindles(samples, edge) and not slips_off) or (must_hide[gap].any() and _is_falling(samples, edge)):
                 _vanish(filled, edge)
             elif must_hide[gap].any():
@@ -97,7 +109,7 @@ def _leave(
     if outline.share_on_frame(matrices[[edge.frame]])[0] < SLIVER:
         return _slip_off(channels, edge, track, matrices, outline)
     steps = _steps_to_leave(matrices[edge.frame], matrices[edge.inner], outline)
-    if steps <= LEAP and track.opacity[edge.frame] >= 0.6 * track.opacity[edge.inner]:
+    if steps <= LEAP and track.opacity[edge.frame] >= FADING * track.opacity[edge.inner]:
         for name in ("x", "y"):
             _extrapolate(channels[name], edge, np.array([steps]), np.array([2 * max(steps, 1) + 1]))
     return edge.beyond(0)
@@ -145,7 +157,7 @@ def _extrapolate(samples: Samples, edge: Edge, least: np.ndarray, most: np.ndarr
 
 def _is_falling(samples: Samples, edge: Edge) -> bool:
     last, inner = np.abs(samples.values[[edge.frame, edge.inner]])
-    return bool(inner - last > samples.slack.min() or last < 0.5 * _usual(samples))
+    return bool(inner - last > samples.slack.min() or last < FALLEN * _usual(samples))
 
 
 def _dwindles(samples: Samples, edge: Edge) -> bool:
@@ -156,7 +168,7 @@ def _dwindles(samples: Samples, edge: Edge) -> bool:
 
 def _usual(samples: Samples) -> float:
     """The channel's size where it is best seen."""
-    return float(np.median(np.abs(samples.values[samples.slack <= 1.5 * samples.slack.min()]).max()))
+    return float(np.median(np.abs(samples.values[samples.slack <= WELL_SEEN * samples.slack.min()]).max()))
 
 
 def _vanish(samples: Samples, edge: Edge) -> np.ndarray:
@@ -180,11 +192,11 @@ def _keeps_its_course(samples: Samples, edges: list[Edge]) -> bool:
     speed = (values[before.frame] - values[before.inner] + values[after.inner] - values[after.frame]) / 2
     travel = values[after.frame] - values[before.frame]
     noise = samples.slack[before.frame] + samples.slack[after.frame]
-    return bool(abs(travel) <= noise or abs(travel - speed * length) <= 0.25 * abs(travel))
+    return bool(abs(travel) <= noise or abs(travel - speed * length) <= OFF_COURSE * abs(travel))
 
 
 def _bridge(channels: dict[str, Samples], gap: slice) -> None:
     sides = [gap.start - 1, gap.stop]
     for samples in channels.values():
         samples.values[gap] = np.interp(np.arange(gap.start, gap.stop), sides, samples.values[sides])
-        samples.slack[gap] = samples.slack[sides].sum() + 0.2 * np.ptp(samples.values[sides])
+        samples.slack[gap] = samples.slack[sides].sum() + BRIDGE_SLACK * np.ptp(samples.values[sides])

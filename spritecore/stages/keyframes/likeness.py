@@ -6,9 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-SIDE = 96
-MARGIN = 3
-BLUR = 0.8
+SIDE, MARGIN, BLUR = 96, 3, 0.8
+"""In texels: the side of a square of the small copy's area, its empty margin, and the deviation of its blur."""
 UNSEEN_SHIFT = 0.3
 """Two pictures are alike if they differ less than a shift by this many of the small copy's texels would make them."""
 
@@ -54,7 +53,6 @@ class Likeness:
         # An edge that lies along the frame's own may be a little inside it, so the comparison keeps clear of that.
         clearance = 1.5 * np.abs(np.r_[first[:2, :2], second[:2, :2]]).max()
         inside = ((placed > clearance) & (placed < frame_size - clearance)).all(-1)
-        difference = (self._sharp - cv2.remap(self._sharp, where[..., 0], where[..., 1], cv2.INTER_LINEAR)) * inside[
-            ..., None
-        ]
+        moved = cv2.remap(self._sharp, where[..., 0], where[..., 1], cv2.INTER_LINEAR)
+        difference = (self._sharp - moved) * inside[..., None]
         return bool((cv2.GaussianBlur(difference, (0, 0), BLUR) ** 2).sum() <= self.allowance)

@@ -15,9 +15,14 @@ from spritecore.stages.keyframes.outline import Outline, centre_of_roundness, ou
 from spritecore.stages.keyframes.samples import Samples
 from spritecore.stages.keyframes.tidy import tidied
 
-OPACITY_SLACK = 0.03
-"""At the default tolerance: three times the noise of a measured opacity."""
+OPACITY_SLACK, MOST_OPACITY_SLACK = 0.03, 0.15
+"""At the default tolerance, three times the noise of a measured opacity; and the most at any tolerance."""
+OPACITY_SNAP = 0.4
+"""An opacity within this share of its slack from 0 or 1 is taken to be that."""
 LEAST_TRUST = 0.03
+"""However poorly a frame shows the sprite, it counts for this share of the best one."""
+USUAL_QUANTILE, NEARLY_USUAL = 0.75, 1.5
+"""The quantile that is a sprite's usual area, and how many times smaller it may be before it gets more room."""
 MANY_KEYS = 60
 """A path with this many is erratic about any anchor, so no other is tried."""
 SHAPE = ("rotation", "scale_x", "scale_y", "shear")
@@ -29,12 +34,18 @@ def default_tolerance(frame_size: tuple[int, int]) -> float:
 
 
 def fit_motion(
-    track: Track, texture: np.ndarray, frame_size: tuple[int, int], tolerance: float | None, is_flexible: bool = False
+    track: Track,
+    texture: np.ndarray,
+    frame_size: tuple[int, int],
+    tolerance: float | None,
+    is_flexible: bool = False,
+    coarseness: int = 1,
 ) -> Motion:
     """The fewest keys with which no channel moves a point of the sprite more than `tolerance` pixels off its track.
 
     `texture` is (h, w, 4) uint8, and `frame_size` is (width, height). A tolerance of 0 keys every frame, and None
-    suits the frame's size. Frames on which the sprite is faint, tiny or partly hidden get more room in proportion.
+    suits the frame's size, and a track that was measured on pixels `coarseness` wide.
+    Frames on which the sprite is faint, tiny or partly hidden get more room in proportion.
     A flexible sprite's `texture` only shows how far its looks reach, so no symmetry is taken from it.
     """
     outline = outline_of(texture[..., -1], frame_size)
@@ -46,9 +57,9 @@ def fit_motion(
         upright = np.flatnonzero(shown)[_most_upright(track.matrices[shown], 1 / track.seen[shown])]
         track = tidied(track, int(upright), None if is_flexible else texture, outline)
     shown, areas = track.seen > 0, _areas(track.matrices)
-    usual_area = np.quantile(areas[shown], 0.75)
-    largeness = np.minimum(1, 1.5 * np.sqrt(areas / usual_area))
-    pixels = tolerance or default_tolerance(frame_size)
+    usual_area = np.quantile(areas[shown], USUAL_QUANTILE)
+    largeness = np.minimum(1, NEARLY_USUAL * np.sqrt(areas / usual_area))
+    pixels = tolerance or default_tolerance(frame_size) * coarseness
     slack = _slack(pixels, track.seen * largeness, shown)
 
     def lenient(samples: Samples) -> Samples:
@@ -89,10 +100,10 @@ def fit_motion(
     on_frame = outline.share_on_frame(poses)
     drawn = on_frame * _areas(poses) / usual_area
     must_hide = ~shown & (drawn > np.maximum(excused, 1e-4))
-    opacity_slack = min(OPACITY_SLACK * pixels / default_tolerance(frame_size), 0.15)
+    opacity_slack = min(OPACITY_SLACK * pixels / default_tolerance(frame_size), MOST_OPACITY_SLACK)
     visible = track.seen / np.maximum(track.opacity, 1e-6)
-    trust = visible * np.minimum(1, visible / SLIVER) * np.minimum(1, 1.5 * areas / usual_area)
-    measured = lenient(Samples(track.opacity, _slack(opacity_slack, trust, shown), snap=0.4))
+    trust = visible * np.minimum(1, visible / SLIVER) * np.minimum(1, NEARLY_USUAL * areas / usual_area)
+    measured = lenient(Samples(track.opacity, _slack(opacity_slack, trust, shown), snap=OPACITY_SNAP))
     opacity = fit(continue_opacity(measured, shown, must_hide, on_frame))
     keys = tuple(replace(key, value=min(max(key.value, 0), 1)) for key in opacity.keys)
     curves["opacity"] = replace(opacity, keys=keys)

@@ -13,10 +13,17 @@ import numpy as np
 from spritecore.stages.keyframes.segments import Guide, fit_segments, measure
 
 REACHES = np.unique(np.round(1.14 ** np.arange(110))).astype(int)
+"""The lengths that are tried for a segment: every short one, and then in steps of a seventh."""
 NEAR = 2
 """The next key is looked for first within this many times the length of the last two segments."""
 ROUNDS = 4
+"""The most times that the keys are settled."""
 KEY_COST = 1e6
+"""More than any error, so that fewer keys always win."""
+NEIGHBOUR_ERROR = 10
+"""The most that a segment of one frame costs. Neighbours can always be joined, whatever the point between says."""
+SHAKE_PEAKS, SHAKE_KEYS = 5, 1.5
+"""A designer keys a shake at its peaks. With this many, ends included, that is worth this many times the keys."""
 PLAINER = 0.05
 """A level handle or a straight line may add this much squared error, in slacks, on top of what noise explains."""
 
@@ -38,10 +45,8 @@ def fit_move(guide: Guide, starts: range, ends: range) -> list[Segment]:
         new = [span for span in dict.fromkeys(spans) if span not in errors]
         if new:
             found = fit_segments(guide, np.array(new))[1].tolist()
-            # Neighbouring frames can always be joined, whatever the point between them says.
-            errors.update(
-                {(a, b): min(error, 10) if b == a + 1 else error for (a, b), error in zip(new, found, strict=True)}
-            )
+            for (a, b), error in zip(new, found, strict=True):
+                errors[a, b] = min(error, NEIGHBOUR_ERROR) if b == a + 1 else error
 
     if ends[0] - starts[-1] == 1:  # nothing is known of the way from one frame to the next
         span = np.array([starts[-1], ends[0]])
@@ -80,9 +85,8 @@ def fit_move(guide: Guide, starts: range, ends: range) -> list[Segment]:
         if path[::-1] == knots:
             break
         knots = path[::-1]
-    # A designer keys a shake at its peaks, which is worth a few more keys.
     peaks = [knots[0], *_peaks(guide, starts[-1], ends[0]), knots[-1]]
-    if 5 <= len(peaks) <= 1.5 * len(knots):
+    if SHAKE_PEAKS <= len(peaks) <= SHAKE_KEYS * len(knots):
         price(list(pairwise(peaks)))
         knots = peaks if all(errors[span] < np.inf for span in pairwise(peaks)) else knots
     return _plainest(guide, np.array(list(pairwise(knots))))
@@ -124,7 +128,8 @@ def _plainest(guide: Guide, spans: np.ndarray) -> list[Segment]:
     for span, options, error in zip(spans, shapes, errors, strict=True):
         line = _line(guide, span, options[-1, :2])
         options, error = np.r_[line, options], np.r_[measure(guide, span[None], line), error]
-        enough = error.min() * (1 + 6 / (span[1] - span[0] + 4)) + PLAINER
+        overfitting = 6 / (span[1] - span[0] + 4)  # The fewer the frames, the more of their noise a free shape fits.
+        enough = error.min() * (1 + overfitting) + PLAINER
         choice = int(np.argmax(error <= enough))
         segments.append(Segment(int(span[0]), int(span[1]), options[choice], choice == 0))
     return segments

@@ -6,6 +6,10 @@ import numpy as np
 
 FAINT = 3
 """Alpha, of 255, up to which a texel does not count as artwork."""
+ROUNDNESS_SIDE, RINGS_PER_TEXEL = 256, 4
+"""Roundness is judged on at most this many texels a side, each against the mean of its thin ring."""
+PLAINLY_UNLIKE, MOST_UNLIKE, MEAN_UNLIKE = 0.3, 0.001, 0.025
+"""A round texture differs from its rings by more than this on at most this share of its area, and this on average."""
 
 
 @dataclass(frozen=True)
@@ -42,18 +46,18 @@ def centre_of_roundness(texture: np.ndarray) -> np.ndarray | None:
     if not columns.any():
         return None
     centre = np.array([np.average(np.arange(len(mass)) + 0.5, weights=mass) for mass in (columns, rows)])
-    stride = 1 + max(alpha.shape) // 256
+    stride = 1 + max(alpha.shape) // ROUNDNESS_SIDE
     # The margin makes a texture that is opaque to its corners differ from itself when turned.
     margin = max(alpha.shape) // (4 * stride) + 1
     texels = np.pad(texture[::stride, ::stride], ((margin, margin), (margin, margin), (0, 0))) / 255
     texels[..., :-1] *= texels[..., -1:]
     y, x = (np.indices(texels.shape[:2]) - margin) * stride + 0.5
-    rings = (4 * np.hypot(x - centre[0], y - centre[1])).astype(int).ravel()
+    rings = (RINGS_PER_TEXEL * np.hypot(x - centre[0], y - centre[1])).astype(int).ravel()
     counts = np.maximum(np.bincount(rings), 1)
     planes = texels.reshape(len(rings), -1).T
     unlike = np.max([np.abs(plane - (np.bincount(rings, plane) / counts)[rings]) for plane in planes], 0)
     area = np.count_nonzero(planes[-1])
-    is_round = np.count_nonzero(unlike > 0.3) <= 0.001 * area and unlike.sum() <= 0.025 * area
+    is_round = np.count_nonzero(unlike > PLAINLY_UNLIKE) <= MOST_UNLIKE * area and unlike.sum() <= MEAN_UNLIKE * area
     return centre if is_round else None
 
 

@@ -12,9 +12,14 @@ from spritecore.stages.keyframes.samples import Samples
 
 SHORTEST = 2.5
 """A rest lasts this many well-seen frames."""
-BRIEF = 5
+BRIEF, BRIEF_STILLNESS = 5, 10
+"""The top of a swing is level for a moment too, so a rest of up to this many frames must be this many times stiller."""
 SCATTER = 0.22
 """The median distance of a rest from its level, in slacks. A slow drift through the same band has twice that."""
+SCATTER_QUANTILE = 0.55
+"""That median is taken a little high, so that more than half of the frames have to be still."""
+REMEMBERED = 20
+"""A rest takes the level of one of this many longest, if the two cannot be told apart."""
 
 
 @dataclass(frozen=True)
@@ -48,16 +53,15 @@ def find_rests(samples: Samples) -> list[Rest]:
             continue
         level = level_of(samples, first, last)
         closest = samples.snap * slack[first : last + 1].min()
-        level = next((rest.level for rest in rests[:20] if abs(rest.level - level) <= closest), level)
+        level = next((rest.level for rest in rests[:REMEMBERED] if abs(rest.level - level) <= closest), level)
         distance = np.abs(values - level) / slack
         outside = np.r_[-1, np.flatnonzero((distance > 1) | taken), len(values)]
         overlap = np.minimum(outside[1:], last + 1) - np.maximum(outside[:-1], first - 1)
         first, last = outside[overlap.argmax()] + 1, outside[overlap.argmax() + 1] - 1
         span = slice(first, last + 1)
-        # The top of a swing is level for a moment too, so a brief rest has to be all the stiller.
         is_brief = last - first < BRIEF and first > 0 and last < len(values) - 1
-        scatter = SCATTER / 10 if is_brief else SCATTER
-        if worth[span].sum() >= SHORTEST and np.quantile(distance[span][worth[span] > 0], 0.55) <= scatter:
+        scatter = SCATTER / BRIEF_STILLNESS if is_brief else SCATTER
+        if worth[span].sum() >= SHORTEST and np.quantile(distance[span][worth[span] > 0], SCATTER_QUANTILE) <= scatter:
             taken[span] = True
             rests.append(Rest(int(first), int(last), level))
     return sorted(rests, key=lambda rest: rest.first)

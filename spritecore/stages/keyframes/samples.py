@@ -13,6 +13,10 @@ BLIP = 5
 """A lone frame that is off by less than this many slacks is a slip of the tracker."""
 NOISE_MARGIN = 4.5
 """The slack, in standard deviations of the noise, at which noise alone makes no keys."""
+MOST_WIDENING = 3
+"""Noise widens the slack by at most this factor."""
+NEARLY_STILL, FEWEST_STILL = 3, 8
+"""Noise is judged where steps are under this many slacks, and only if there are this many such frames."""
 
 
 @dataclass(frozen=True)
@@ -34,15 +38,15 @@ class Samples:
         return nearest if abs(value - nearest) <= self.snap * slack else value
 
     def above_noise(self) -> "Samples":
-        """With up to three times the slack if the values jitter, as judged where the channel is nearly still."""
+        """With more slack if the values jitter, as judged where the channel is nearly still."""
         steps = np.diff(self.values)
         slack = np.max([self.slack[:-2], self.slack[1:-1], self.slack[2:]], 0)
-        still = np.isfinite(slack) & (np.maximum(np.abs(steps[:-1]), np.abs(steps[1:])) < 3 * slack)
-        if still.sum() < 8:
+        still = np.isfinite(slack) & (np.maximum(np.abs(steps[:-1]), np.abs(steps[1:])) < NEARLY_STILL * slack)
+        if still.sum() < FEWEST_STILL:
             return self
         # For normal noise, nine second differences in ten are within 4 standard deviations.
         noise = np.quantile(np.abs(np.diff(steps)[still]) / slack[still], 0.9) / 4
-        return replace(self, slack=self.slack * np.clip(NOISE_MARGIN * noise, 1, 3))
+        return replace(self, slack=self.slack * np.clip(NOISE_MARGIN * noise, 1, MOST_WIDENING))
 
     def without_blips(self) -> "Samples":
         """With room for each lone frame that is a little off a level stretch."""

@@ -13,7 +13,12 @@ import numpy as np
 LENGTHS = np.array(
     [(1 / 3, 1 / 3), (0.2, 0.7), (0.7, 0.2), (0.65, 0.65), (0.15, 0.3), (0.3, 0.15), (0.4, 0.9), (0.9, 0.4)]
 )
+"""The pairs of handle lengths from which a fit may start. The first makes time run evenly."""
 SHORTEST_HANDLE = 0.04
+HEIGHT_LEAN, LENGTH_LEAN = 0.02, 0.1
+"""Where the frames leave a shape open, how firmly its handles lean towards a straight line's, a third long."""
+SLOWEST = 0.05
+"""The least rate of time along a Bezier that is divided by, since long handles can bring it to 0."""
 STEPS = 5
 SETTLED = 0.003
 """The steps end early once no segment's cost changes by this share."""
@@ -77,11 +82,10 @@ def _fit(guide: Guide, spans: np.ndarray, flat: np.ndarray) -> tuple[np.ndarray,
     room = 0.999 / guide.weights[2 * spans]
     free = np.c_[~pinned, ~flat, np.ones_like(flat)]
     shapes, u = _start(times, values, weights, ends, flat)
-    # Where the frames leave the shape open, it leans towards a straight line with handles of a third.
     rise = ends[:, 1] - ends[:, 0]
     plain = np.c_[ends, rise / 3, -rise / 3, np.full(ends.shape, 1 / 3)]
     size = np.ptp(values, axis=1)[:, None] + room.min(1, keepdims=True)
-    lean = np.c_[np.zeros(ends.shape), 0.02 / size**2, 0.02 / size**2, np.full(ends.shape, 0.1)]
+    lean = np.c_[np.zeros(ends.shape), HEIGHT_LEAN / size**2, HEIGHT_LEAN / size**2, np.full(ends.shape, LENGTH_LEAN)]
 
     def judge(shapes: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         misses = (_height(shapes, u) - values) * weights
@@ -167,7 +171,7 @@ def _parameter(times: np.ndarray, lengths: np.ndarray, u: np.ndarray, steps: int
     """The Bezier parameter at these times, by Newton's method from `u`."""
     a, b, c = _cubic(1.0, lengths[:, :1], -lengths[:, 1:])
     for _ in range(steps):
-        speed = np.maximum((3 * a * u + 2 * b) * u + c, 0.05)
+        speed = np.maximum((3 * a * u + 2 * b) * u + c, SLOWEST)
         u = np.clip(u - (((a * u + b) * u + c) * u - times) / speed, 0, 1)
     return u
 
@@ -186,7 +190,7 @@ def _jacobian(shapes: np.ndarray, u: np.ndarray) -> np.ndarray:
     """(n, 6, points): how the curve's height at a fixed time changes with each number of the shape."""
     a, b, c = _cubic(shapes[:, 1:2] - shapes[:, :1], shapes[:, 2:3], shapes[:, 3:4])
     d, e, f = _cubic(1.0, shapes[:, 4:5], -shapes[:, 5:])
-    slope = ((3 * a * u + 2 * b) * u + c) / np.maximum((3 * d * u + 2 * e) * u + f, 0.05)
+    slope = ((3 * a * u + 2 * b) * u + c) / np.maximum((3 * d * u + 2 * e) * u + f, SLOWEST)
     eased, both = u * u * (3 - 2 * u), 3 * u * (1 - u)
     into = both * u
     out = both - into

@@ -7,13 +7,18 @@ import numpy as np
 
 from spritecore.stages.keyframes.likeness import Likeness
 
-ANGLES = 360
-RINGS = 40
+ANGLES, RINGS = 360, 40
+"""The size of the polar picture."""
+FINENESS = 20
+"""Turns are tried this many times more finely than its angles."""
 MOST_FOLDS = 36
+"""The most turns onto itself that are looked for in a texture that is not round."""
 MIRROR_LENIENCE = 6
 """A spin of a nearly round sprite may well be real. A sudden flip of a nearly symmetric one hardly ever is."""
 JOLT = 0.15
 """A pose that differs by this share from the one before may be a hop."""
+SMOOTHER = 0.7
+"""It is one if a pose that looks the same is within this share of its distance from the course."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ def without_hops(matrices: np.ndarray, upright: int, likeness: Likeness) -> np.n
             # A coin that spins through zero width is where it was heading, and a squash that rebounds is near its last.
             options = linear[frame] @ np.array([change, other])[:, None, :2, :2]
             now, then = np.linalg.norm(options - [last, heading], axis=(2, 3))
-            if (then < 0.7 * now).all():
+            if (then < SMOOTHER * now).all():
                 change, result[frame] = other, matrices[frame] @ other
     return result
 
@@ -80,8 +85,8 @@ def symmetry_of(likeness: Likeness) -> Symmetry:
     spectrum = np.fft.rfft(rings * np.sqrt(areas)[:, None, None], axis=1)
 
     def unlikeness(products: np.ndarray) -> np.ndarray:
-        """The squared difference from the picture at every twentieth of a degree."""
-        shared = 20 * np.fft.irfft(products.sum((0, 2)), 20 * ANGLES)
+        """The squared difference from the picture at each of the fine angles."""
+        shared = FINENESS * np.fft.irfft(products.sum((0, 2)), FINENESS * ANGLES)
         return 2 * (((rings**2).sum((1, 2)) @ areas) - shared)
 
     turned, mirrored = unlikeness(np.abs(spectrum) ** 2), unlikeness(spectrum**2)

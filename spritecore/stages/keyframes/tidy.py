@@ -20,7 +20,14 @@ LAST_GLIMPSES = 4
 """The frames at either end of a track on which a slide is assumed to keep its shape."""
 STRAY = 4
 """A faint frame strays if it is this many times farther from its neighbour than the sprite moves there."""
+STRAY_SIZE = 0.05
+"""It is allowed this share of the sprite's size on top."""
+INFERRED = 0.6
+"""A pose that was inferred is less exact than one that was measured, and counts for this share of it."""
 LONGEST_DROPOUT = 2
+"""The most frames in a row that are filled in where the tracker lost a sprite."""
+DROPOUT_SHAPE, DROPOUT_OPACITY = 0.2, 0.8
+"""Across them its matrix may change by this much, and it has this share of its greatest opacity on both sides."""
 MOST_DROPOUTS = 2
 """A sprite that is missing more often than this is blinking."""
 
@@ -34,8 +41,7 @@ def tidied(track: Track, upright: int, texture: np.ndarray | None, outline: Outl
     if texture is not None:
         likeness = Likeness(texture)
         matrices[frames] = _unsquashed(without_hops(matrices[frames], start, likeness), start, likeness, outline)
-    # A pose that was inferred is less exact than one that was measured.
-    seen = np.where(np.isclose(matrices, track.matrices).all((1, 2)), track.seen, 0.6 * track.seen)
+    seen = np.where(np.isclose(matrices, track.matrices).all((1, 2)), track.seen, INFERRED * track.seen)
     return _without_dropouts(_without_strays(Track(matrices, track.opacity, seen), outline), outline)
 
 
@@ -56,7 +62,8 @@ def _unsquashed(matrices: np.ndarray, start: int, likeness: Likeness, outline: O
             earlier = matrices[np.clip(frame - 2 * way, 0, len(matrices) - 1)]
             share_before, share_now = outline.share_on_frame(np.array([last, slid]))
             # The last glimpses of a sprite that has kept its shape all the way out need no proof.
-            was_sliding = np.allclose(earlier[:, :2], last[:, :2], 0, 0.01) and (last - earlier)[:, 2] @ (now - was) > 4
+            kept_shape = np.allclose(earlier[:, :2], last[:, :2], 0, 0.01)
+            was_sliding = kept_shape and (last - earlier)[:, 2] @ (now - was) > 4
             is_leaving = was_sliding and share_now < 0.5 and not 0 <= frame + way * LAST_GLIMPSES < len(matrices)
             if share_now >= share_before:
                 continue
@@ -96,7 +103,7 @@ def _on_course(corners: np.ndarray, shown: np.ndarray, frames: range, size: floa
         leap, usual = (np.r_[np.abs(change.mean(1)), np.abs(change).max()] for change in (now, step))
         shape, last_shape = (corners[k] - corners[k].mean(1, keepdims=True) for k in (frame, last))
         is_turned = (shape * last_shape).sum() < 0.5 * np.linalg.norm(shape) * np.linalg.norm(last_shape)
-        if (leap <= STRAY * usual + 0.05 * size).all() and not is_turned:
+        if (leap <= STRAY * usual + STRAY_SIZE * size).all() and not is_turned:
             step, last = now, frame
             kept.add(frame)
     return kept
@@ -112,8 +119,8 @@ def _without_dropouts(track: Track, outline: Outline) -> Track:
     for before, after in gaps:
         ends, between = [before, after], slice(before + 1, after)
         moves = np.abs((matrices[after] - matrices[before]) @ outline.corners).max() > 1
-        keeps_shape = np.allclose(matrices[before, :, :2], matrices[after, :, :2], 0, 0.2)
-        if moves and keeps_shape and opacity[ends].min() > 0.8 * opacity.max():
+        keeps_shape = np.allclose(matrices[before, :, :2], matrices[after, :, :2], 0, DROPOUT_SHAPE)
+        if moves and keeps_shape and opacity[ends].min() > DROPOUT_OPACITY * opacity.max():
             for values in (matrices, opacity):
                 values[between] = np.linspace(values[before], values[after], after - before + 1)[1:-1]
             seen[between] = 1e-3

@@ -16,6 +16,8 @@ MOST_DRIFT = 0.02
 """How far, as a share of the frame's longer side, merging may move a sprite on a frame that shows it."""
 MOST_FADE = 0.25
 """And how far it may change a sprite's opacity."""
+BEST_SHOWN, SHOWN = 0.9, 0.1
+"""Shares of the most that ever shows: frames above the first place a sprite, and those above the second check it."""
 
 
 def merge(scene: Scene, names: Sequence[str]) -> Scene:
@@ -90,21 +92,20 @@ def _sharpness(scene: Scene, sprite: Sprite) -> tuple[float, float]:
 
 def _relative(scene: Scene, sprite: Sprite, lead: Sprite) -> tuple[np.ndarray, float]:
     """The 3x3 matrix from the sprite's texture to the lead's, and its opacity as a share of the lead's."""
-    (matrices, opacity, shown), (lead_matrices, lead_opacity, lead_shown) = (
-        _showing(scene, sprite),
-        _showing(scene, lead),
-    )
+    matrices, opacity, shown = _showing(scene, sprite)
+    lead_matrices, lead_opacity, lead_shown = _showing(scene, lead)
     both = shown / shown.max() * lead_shown / lead_shown.max()
     pair = f"{sprite.name!r} and {lead.name!r}"
     if not both.any():
         raise SpriteError(f"{pair} are never in the picture together, so they cannot be merged.")
-    best = both >= 0.9 * both.max()
+    best = both >= BEST_SHOWN * both.max()
     last_row = np.broadcast_to((0, 0, 1), (best.sum(), 1, 3))
     place = np.median(np.linalg.solve(*(np.hstack([m[best], last_row]) for m in (lead_matrices, matrices))), 0)
     strength = float(np.median(opacity[best] / lead_opacity[best]))
 
-    drift = np.abs((lead_matrices @ place - matrices) @ _corners(sprite)).max((1, 2)) * (shown > 0.1 * shown.max())
-    fade = np.abs(lead_opacity * strength - opacity) * (_area(scene, sprite, lead_matrices @ place) > 0.1 * shown.max())
+    merged, least = lead_matrices @ place, SHOWN * shown.max()
+    drift = np.abs((merged - matrices) @ _corners(sprite)).max((1, 2)) * (shown > least)
+    fade = np.abs(lead_opacity * strength - opacity) * (_area(scene, sprite, merged) > least)
     if drift.max() > MOST_DRIFT * max(scene.width, scene.height):
         where = f"on frame {scene.first_frame + drift.argmax()} they are {drift.max():.0f} pixels out of step"
         raise SpriteError(f"{pair} do not move together: {where}.")

@@ -15,6 +15,10 @@ SPACE = 0.17
 """How much a space adds to the gap between two letters, at the least, in heights of a tall letter."""
 WIDEST_TRACKING = 0.45
 """Letters are never spaced farther apart than this."""
+TALL = 0.45
+"""A mark with this share of the taller marks' height is a letter, and not a dot or an accent."""
+SAME_LETTER = 0.45
+"""Two marks are one letter if they share this much of the narrower one's width."""
 
 
 def label_pieces(alpha: np.ndarray, pieces: Pieces) -> np.ndarray:
@@ -44,7 +48,7 @@ def _lines(boxes: np.ndarray, marks: np.ndarray) -> list[np.ndarray]:
     """Tall marks set the lines by their middles, which descenders do not join. Dots and accents go to the nearest."""
     top, bottom = boxes[marks, 1], boxes[marks, 3]
     heights, middles = bottom - top, (top + bottom) / 2
-    tall = np.flatnonzero(heights >= 0.45 * np.median(heights[heights >= np.median(heights)]))
+    tall = np.flatnonzero(heights >= TALL * np.median(heights[heights >= np.median(heights)]))
     rows = _chains(middles[tall] - heights[tall] / 4, middles[tall] + heights[tall] / 4, 0)
     bands = np.array([(np.median(top[tall[row]]), np.median(bottom[tall[row]])) for row in rows])
     line = np.maximum(bands[:, 0] - middles[:, None], middles[:, None] - bands[:, 1]).argmin(1)
@@ -59,7 +63,7 @@ def _letters(boxes: np.ndarray, line: np.ndarray) -> list[np.ndarray]:
     left, right = boxes[marks, 0], boxes[marks, 2]
     shared = np.minimum(right[:-1], right[1:]) - np.maximum(left[:-1], left[1:])
     narrower = np.minimum((right - left)[:-1], (right - left)[1:])
-    return np.split(marks, 1 + np.flatnonzero(shared < 0.45 * narrower))
+    return np.split(marks, 1 + np.flatnonzero(shared < SAME_LETTER * narrower))
 
 
 def _words(boxes: np.ndarray, line: np.ndarray) -> list[np.ndarray]:
@@ -67,7 +71,7 @@ def _words(boxes: np.ndarray, line: np.ndarray) -> list[np.ndarray]:
     left, right = boxes[line, 0], boxes[line, 2]
     order = np.argsort(left)
     gaps = left[order][1:] - np.maximum.accumulate(right[order])[:-1]
-    height = np.quantile(boxes[line, 3] - boxes[line, 1], 0.9)
+    height = np.quantile(boxes[line, 3] - boxes[line, 1], 0.9)  # That of a tall letter.
     usual = np.quantile(gaps[gaps >= 0], 0.4) if (gaps >= 0).any() else 0
     # Icons in a row are all as far apart as words, or farther.
     usual = usual if usual < WIDEST_TRACKING * height else 0

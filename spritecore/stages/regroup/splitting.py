@@ -61,9 +61,8 @@ def _part(sprite: Sprite, name: str, mask: np.ndarray, alpha: np.ndarray) -> Spr
     for texture in textures:
         texture[..., 3] *= mask[window]
     anchor = (sprite.motion.anchor[0] - left, sprite.motion.anchor[1] - top)
-    track = sprite.track and replace(
-        sprite.track, matrices=sprite.track.matrices @ [[1, 0, left], [0, 1, top], [0, 0, 1]]
-    )
+    shift = [[1, 0, left], [0, 1, top], [0, 0, 1]]
+    track = sprite.track and replace(sprite.track, matrices=sprite.track.matrices @ shift)
     return replace(
         sprite,
         name=name,
