@@ -21,8 +21,10 @@ from spritecore.stages.effort import EFFORTS, Effort
 from spritecore.stages.extract import extract
 from spritecore.stages.footage import Footage
 from spritecore.stages.leftovers import keep_leftovers
+from spritecore.stages.magnify import magnify
 from spritecore.stages.notes import describe
 from spritecore.stages.order import reorder
+from spritecore.stages.parallel import solve_each
 from spritecore.stages.plate import bare_background
 from spritecore.stages.pose import magnified
 from spritecore.stages.scan import Scan, scan
@@ -31,6 +33,7 @@ from spritecore.stages.settle import repaint, retrack
 from spritecore.stages.shots import Shot, cross, find_shots, join
 from spritecore.stages.stack import Stack
 from spritecore.stages.swap import split_swaps
+from spritecore.stages.texture import FINE_OUTLIER
 from spritecore.stages.thin import filled_in, thinned
 from spritecore.stages.transparency import Flattened, flatten, restore_alpha
 from spritecore.stages.unite import unite
@@ -99,7 +102,10 @@ def _decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, device: tor
     for shot, stack in zip(shots, stacks, strict=True):
         report = _share(span.part(small, 0.95), shot, scanned).stage("Sharpening")
         original = Original(clip, stack.footage, scanned.factor // reduction, reduction, scanned.sources[shot.frames])
-        layers = enlarge(stack, original, effort, report) if scanned.factor > 1 else list(stack.layers)
+        if scanned.factor > 1:
+            layers = enlarge(stack, original, effort, report)
+        else:
+            layers = list((solve_each(stack, stack.sprites, magnify) if effort.magnifies else stack).layers)
         if isinstance(clip, Flattened):
             layers = restore_alpha(
                 layers, clip, original.sources, views_of_all(stack, 3, original.frames_in(VIEW_BYTES // 2))
@@ -171,7 +177,7 @@ def _explain(
     if found is not stack and not live:
         stack = _settle(found, effort, span.part(0.85, 0.9), last=True)
     span.stage("Painting", 0.9)
-    stack = repaint(prune(unite(stack)), effort.views, 0.05)
+    stack = repaint(prune(unite(stack)), effort.views, FINE_OUTLIER)
     if effort.rounds > 1:
         stack = repaint(retrack(stack, search=False), effort.views, stack.footage.noise)
     span.stage("Checking", 0.95)

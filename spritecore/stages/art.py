@@ -179,6 +179,12 @@ class Art:
         anchor = self.anchor[0] - x0, self.anchor[1] - y0
         return Art(functional.pad(self.texture, margins), anchor, self.opaque, doubt)
 
+    def enlarged(self, times: int) -> "Art":
+        """The same artwork, blurred, on texels that are `times` smaller."""
+        texture = functional.interpolate(self.texture[None], scale_factor=times, mode="bilinear")[0]
+        doubt = None if self.doubt is None else self.doubt.repeat(times, 0).repeat(times, 1)
+        return Art(texture, (self.anchor[0] * times, self.anchor[1] * times), self.opaque, doubt)
+
     def trimmed(self, margin: int) -> "Art":
         """The same artwork with this much empty canvas round it."""
         x0, y0, x1, y1 = self.outline

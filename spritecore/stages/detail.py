@@ -2,28 +2,26 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
-import cv2
 import numpy as np
 import torch
-from torch.nn import functional
 
 from spritecore.model.clip import Clip
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import MOST_TEXTURE_SIDE
 from spritecore.stages.align import Precision
-from spritecore.stages.art import Art
 from spritecore.stages.effort import Effort
 from spritecore.stages.flexible import paint_looks
 from spritecore.stages.follow import polish
 from spritecore.stages.footage import Footage, padded
 from spritecore.stages.layer import Layer, Looks
+from spritecore.stages.magnify import large_frames, magnify, with_finer_art
 from spritecore.stages.parallel import solve_each
-from spritecore.stages.pose import magnified
+from spritecore.stages.pose import SCALE_X, magnified
 from spritecore.stages.scan import least_noise, read_small
 from spritecore.stages.stack import Stack
-from spritecore.stages.texture import solve_background, solve_sprite
+from spritecore.stages.texture import FINE_OUTLIER, solve_background, solve_sprite
 from spritecore.stages.views import views_of_all
 
 BATCH_BYTES = 200_000_000
@@ -85,29 +83,26 @@ def enlarge(stack: Stack, original: Original, effort: Effort, report: Callable[[
         )
     layers = [_enlarged(layer, original.factor) for layer in stack.layers]
     frames = views_of_all(stack, effort.detail_views, original.frames_in(VIEW_BYTES))
-    arts = _sharpen(layers, *next(original.read(frames, len(frames))), effort, lambda done: report(0.7 * done))
-    layers = [layer.with_art(art) for layer, art in zip(layers, arts, strict=True)]
+    if effort.magnifies:
+        frames = reduce(np.union1d, (large_frames(layer, stack.footage.size) for layer in stack.layers), frames)
+    layers = _sharpen(layers, *next(original.read(frames, len(frames))), effort, lambda done: report(0.7 * done))
     layers = _fit_every_frame(layers, original, effort, lambda done: report(0.7 + 0.3 * done))
     return [layer.with_poses(magnified(layer.poses, original.reduction, original.reduction)) for layer in layers]
 
 
 def _enlarged(layer: Layer, factor: int) -> Layer:
-    art, looks = layer.art, layer.looks
-    texture = functional.interpolate(art.texture[None], scale_factor=factor, mode="bilinear")[0]
-    doubt = (
-        None
-        if art.doubt is None
-        else cv2.resize(art.doubt, None, fx=factor, fy=factor, interpolation=cv2.INTER_NEAREST)
+    return replace(
+        layer,
+        art=layer.art.enlarged(factor),
+        poses=magnified(layer.poses, factor),
+        bounds=None if layer.bounds is None else layer.bounds * factor,
+        looks=layer.looks and replace(layer.looks, texel=factor),
     )
-    bounds = None if layer.bounds is None else layer.bounds * factor
-    poses = magnified(layer.poses, factor)
-    art = Art(texture, (art.anchor[0] * factor, art.anchor[1] * factor), art.opaque, doubt)
-    return replace(layer, art=art, poses=poses, bounds=bounds, looks=looks and replace(looks, texel=factor))
 
 
 def _sharpen(
     layers: list[Layer], frames: np.ndarray, footage: Footage, effort: Effort, report: Callable[[float], None]
-) -> list[Art]:
+) -> list[Layer]:
     background_views = effort.detail_views // 2 + 1
 
     def again(stack: Stack, index: int, views: int) -> Stack:
@@ -115,10 +110,10 @@ def _sharpen(
             return solve_background(stack, background_views)
         layer = stack.layers[index]
         stack = polish(stack.put(index, layer.with_art(layer.art.trimmed(4))), index, Precision(probes=3000))
-        return solve_sprite(stack, index, views, 0.05)
+        return solve_sprite(stack, index, views, FINE_OUTLIER)
 
     stack = solve_background(Stack(footage, tuple(layer.on_frames(frames) for layer in layers)), background_views)
-    stack = solve_each(stack, stack.sprites, lambda stack, index: solve_sprite(stack, index, 1, 0.05))
+    stack = solve_each(stack, stack.sprites, lambda stack, index: solve_sprite(stack, index, 1, FINE_OUTLIER))
     for turn in range(1, effort.detail_rounds):
         report(turn / effort.detail_rounds)
         if stack.layers[0].moves:
@@ -126,7 +121,11 @@ def _sharpen(
         last = turn == effort.detail_rounds - 1
         views = effort.detail_views if last else effort.detail_views // 2 - 1
         stack = solve_each(stack, range(not last, len(layers)), partial(again, views=views))
-    return [layer.art for layer in stack.layers]
+    finer = solve_each(stack, stack.sprites, magnify) if effort.magnifies else stack
+    return [
+        with_finer_art(layer, new.art, abs(old.poses[0, SCALE_X] / new.poses[0, SCALE_X]))
+        for layer, old, new in zip(layers, stack.layers, finer.layers, strict=True)
+    ]
 
 
 def _fit_every_frame(

@@ -22,10 +22,12 @@ class Effort:
     detail_views: int
     detail_motion: bool
     """Whether every moving frame is decoded again, to place the sprites on it at the clip's own size."""
+    magnifies: bool
+    """Whether a sprite that is seen larger than at rest gets a texture of that size."""
 
 
 EFFORTS: dict[Quality, Effort] = {
-    "draft": Effort(75_000, 10, 1, 6, 400_000, 1, 3, False),
-    "normal": Effort(75_000, None, 2, 12, None, 3, 8, True),
-    "best": Effort(240_000, None, 3, 20, None, 4, 16, True),
+    "draft": Effort(75_000, 10, 1, 6, 400_000, 1, 3, False, False),
+    "normal": Effort(75_000, None, 2, 12, None, 3, 8, True, True),
+    "best": Effort(240_000, None, 3, 20, None, 4, 16, True, True),
 }

@@ -12,7 +12,7 @@ from spritecore.stages.places import grid
 from spritecore.stages.pose import OPACITY, ROTATION, SCALE_X, SCALE_Y, X, Y, inverse_of, matrices_of, transform
 from spritecore.stages.stack import Stack, squared
 
-ZOOMS = (0.08, 0.14, 0.2, 0.27, 0.35, 0.43, 0.52, 0.61, 0.7, 0.8, 0.9, 1.0, 1.12, 1.3)
+ZOOMS = (0.08, 0.14, 0.2, 0.27, 0.35, 0.43, 0.52, 0.61, 0.7, 0.8, 0.9, 1.0, 1.12, 1.3, 1.5, 1.75, 2.05, 2.4, 2.8)
 SPINS = (-1.0, -0.85, -0.7, -0.5, -0.3, -0.12, 0.12, 0.3, 0.5, 0.7, 0.85)
 TURNS = np.radians([s * turn for turn in (10, 22, 36, 52, 70, 90, 115, 145) for s in (-1, 1)] + [180])
 """The scales, the widths in a spin about one axis, and the angles that a sweep tries."""

@@ -22,6 +22,8 @@ from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack, squared
 from spritecore.stages.views import background_views, sprite_views
 
+COARSE_OUTLIER, FINE_OUTLIER = 0.2, 0.05
+"""The colour error beyond which a frame's say stops growing: large to learn a texture, and small to sharpen it."""
 UNSEEN = 0.02
 """A texel whose observations weigh less than this share of one clear frame is treated as never shown."""
 
@@ -147,15 +149,14 @@ def gather(stack: Stack, index: int, frames: np.ndarray, weights: np.ndarray, ou
     return Evidence(*(planes.permute(1, 2, 0).cpu().numpy() for planes in (look, behind)), *rest)
 
 
-def repaint_sprite(stack: Stack, index: int, views: int, outlier: float = 0.2) -> Stack:
+def repaint_sprite(stack: Stack, index: int, views: int, outlier: float = COARSE_OUTLIER) -> Stack:
     """Solve a texture with room to grow."""
     layer = stack.layers[index]
     roomy = layer.art.trimmed(MARGIN + int(0.1 * layer.art.radius))
     return solve_sprite(stack.put(index, layer.with_art(roomy)), index, views, outlier)
 
 
-def solve_sprite(stack: Stack, index: int, views: int, outlier: float = 0.2) -> Stack:
-    """`outlier` is the colour error beyond which a frame's say stops growing: large to learn, small to sharpen."""
+def solve_sprite(stack: Stack, index: int, views: int, outlier: float = COARSE_OUTLIER) -> Stack:
     layer, noise = stack.layers[index], stack.footage.noise
     art = layer.art
     frames, weights = sprite_views(stack, index, views)
