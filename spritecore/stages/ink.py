@@ -8,24 +8,36 @@ from spritecore.stages.sighting import LUMA, Sighting, is_panel, unmix
 
 DEEPEST_SHADOW = 0.7
 """Anything darker between the strokes is dark lettering on a pale panel."""
+LEAST_HUE = 0.08
+"""Ink is told from its shadow by hue only if it lies this far from every shade of the backdrop."""
 THIN_COVERAGE = 0.8
 """How much of a pixel the boldest stroke of thin text is taken to cover, when no pixel shows the ink's own colour."""
 
 
 def ink_matte(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """(h, w) alpha, the (3,) colour and the (h, w) alpha of its shadow; or None if one colour does not explain it."""
-    look, behind, tolerance = sighting.look, sighting.behind, sighting.tolerance
     stride = int(support.sum()) // 4000 + 1
-    colour, pinned = _common_colour(look[support][::stride], behind[support][::stride], sighting)
-    usual = commonest(look[support][::stride])
-    if (
-        not pinned
-        and (length(look[support][::stride] - usual) < 2 * sighting.noise).mean() > 0.5
-        and length(usual - colour) < 0.15
-    ):
+    looks, backs = sighting.look[support][::stride], sighting.behind[support][::stride]
+    colour, pinned = _common_colour(looks, backs, sighting)
+    usual = commonest(looks)
+    if not pinned and (length(looks - usual) < 2 * sighting.noise).mean() > 0.5 and length(usual - colour) < 0.15:
         colour = usual
-    near = dilate(support, 1)
     shade = _shadow(sighting, colour, support)
+    if matte := _matte(sighting, support, colour, pinned, shade):
+        return matte
+    # In close text a shadow shows nowhere by itself, and spoils the colour. Their hues still tell the two apart.
+    colour = _colour_by_hue(looks, backs)
+    if colour is None or (sighting.lossy and not shade.any()):
+        return None
+    return _matte(sighting, support, colour, False, _shadow_by_hue(sighting, colour, support))
+
+
+def _matte(
+    sighting: Sighting, support: np.ndarray, colour: np.ndarray, pinned: bool, shade: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """The matte of this ink over this shadow, if that fits. A `pinned` colour was measured, and not just assumed."""
+    look, behind, tolerance = sighting.look, sighting.behind, sighting.tolerance
+    near = dilate(support, 1)
     if (shade > DEEPEST_SHADOW).sum() > 0.005 * support.sum():
         return None
     behind = behind * (1 - shade[..., None])
@@ -78,6 +90,31 @@ def _shadow(sighting: Sighting, colour: np.ndarray, support: np.ndarray) -> np.n
     if not beside.any() or np.percentile(loss[beside], 70) < 0.005 or _is_black(colour, behind[support]):
         return np.zeros_like(alpha)
     return blur(spread(shade[..., None], ~strokes)[..., 0], 1) * dilate(support, 3)
+
+
+def _off_hue(colours: np.ndarray, backs: np.ndarray) -> np.ndarray:
+    """The part of each colour that no darkening of its backdrop gives."""
+    return colours - (dot(colours, backs) / (dot(backs, backs) + 1e-4))[..., None] * backs
+
+
+def _colour_by_hue(looks: np.ndarray, backs: np.ndarray) -> np.ndarray | None:
+    """Of (n, 3) looks, the colour that is least like a shadow. None if there is no shadow, or nothing but shadow."""
+    off = length(_off_hue(looks, backs))
+    boldest = np.percentile(off, 96)
+    shaded = (off < 0.2 * boldest) & (dot(looks - backs, backs) < 0)
+    return np.median(looks[off >= boldest], 0) if boldest > LEAST_HUE and shaded.mean() > 0.2 else None
+
+
+def _shadow_by_hue(sighting: Sighting, colour: np.ndarray, support: np.ndarray) -> np.ndarray:
+    """The alpha of a soft shadow, read from each pixel as a mixture of the ink, the backdrop and black."""
+    look, behind = sighting.look, sighting.behind
+    hue = _off_hue(colour, behind)
+    alpha = (dot(look, hue) / (dot(hue, hue) + 1e-4)).clip(0, 1)
+    lit = dot(look - alpha[..., None] * colour, behind) / (dot(behind, behind) + 1e-4)
+    weight = (1 - alpha) ** 2 * (length(hue) > LEAST_HUE / 2)
+    total = blur(weight * (1 - alpha), 1)
+    shade = 1 - blur(weight * lit, 1) / (total + 1e-6)
+    return spread(shade.clip(0, 1)[..., None], total > 0.05)[..., 0] * dilate(support, 1)
 
 
 def _unsmeared(looks: np.ndarray, backs: np.ndarray, alphas: np.ndarray, colour: np.ndarray) -> np.ndarray:

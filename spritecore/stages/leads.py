@@ -6,6 +6,7 @@ from functools import cached_property, reduce
 import cv2
 import numpy as np
 import torch
+from torch.nn import functional
 
 from spritecore.stages.cutout import Hint
 from spritecore.stages.device import batches
@@ -81,14 +82,16 @@ def loose(stack: Stack, frames: np.ndarray, step: int = 1) -> np.ndarray:
     for batch in batches(len(frames), width * height, footage.device):
         around = stack.whole(len(stack.layers), frames[batch], step)
         planes = torch.cat([around.behind, squared(around.residual).sqrt_()[:, None], around.clear], 1)
-        # The frames are laid one above the other, so that each filter runs once.
+        # The frames are laid one above the other, so that each filter runs once. Two spare rows keep them apart.
+        planes = functional.pad(planes.unflatten(2, (height, width)), (0, 0, 2, 2), "replicate")
         *channels, errors, clear = planes.transpose(0, 1).reshape(5, -1, width).cpu().numpy()
         edges = reduce(np.maximum, map(slope, channels))
         on_sprites = sprite_floor + (SPRITE_SLACK * dilate(edges, 1) if step == 1 else SOFT_SPRITE_SLACK * edges)
         tolerance = floor + np.where(dilate(clear < UNCOVERED, 2 // step), on_sprites, on_background * edges)
+        errors, tolerance = (rows.reshape(-1, height + 4, width)[:, 2:-2] for rows in (errors, tolerance))
         if stack.layers[0].art.doubt is not None and step == 1:
-            tolerance += np.concatenate([stack.doubt(frame) for frame in frames[batch]])
-        result[batch] = (errors * (errors > tolerance)).reshape(-1, height, width)
+            tolerance += np.stack([stack.doubt(frame) for frame in frames[batch]])
+        result[batch] = errors * (errors > tolerance)
     return result
 
 

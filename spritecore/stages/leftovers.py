@@ -13,7 +13,7 @@ from spritecore.stages.pose import OPACITY, pose_at
 from spritecore.stages.stack import Stack
 
 MOST_LEFTOVERS = 4
-"""The most regions that get such a sprite."""
+"""The most such sprites. The last takes all the regions that are left."""
 SMALLEST, SMALLEST_ON_SPRITES = 0.002, 0.015
 """The share of the frame that a leftover needs. On top of known sprites, only something large is not their error."""
 SHOWING = 0.05
@@ -30,14 +30,16 @@ def keep_leftovers(stack: Stack) -> Stack:
             mask &= stack.uncovered(frame) > UNCOVERED
     labels, count = pieces(dilate(np.max(bold, 0), gap(footage.size)))
     areas = np.stack([totals(labels, count, mask) for mask in bold])[:, 1:]
-    for label in np.flatnonzero((areas > SMALLEST * labels.size).sum(0) >= SHORTEST)[:MOST_LEFTOVERS]:
-        region = labels == label + 1
+    lasting = np.flatnonzero((areas > SMALLEST * labels.size).sum(0) >= SHORTEST)
+    lasting = lasting[np.argsort(-areas[:, lasting].sum(0), kind="stable")]
+    for group in filter(len, [*lasting[: MOST_LEFTOVERS - 1, None], lasting[MOST_LEFTOVERS - 1 :]]):
+        region, area = np.isin(labels, group + 1), areas[:, group].sum(1)
         rectangle = extent(region)
-        changing = loose_areas(stack, region=region) > SHOWING * areas[:, label].max()
+        changing = loose_areas(stack, region=region) > SHOWING * area.max()
         texture = np.repeat(region[within(rectangle)][..., None], 4, 2)
         poses = np.tile(pose_at(*rectangle[:2]), (len(footage), 1))
         poses[:, OPACITY] = changing
-        key = int(leads.frames[areas[:, label].argmax()])
+        key = int(leads.frames[area.argmax()])
         layer = Layer(Art(to_planes(texture, footage.device), (0, 0)), poses, key)
         stack = paint_looks(stack.put(len(stack.layers), layer), len(stack.layers), changing, "free")
     return stack

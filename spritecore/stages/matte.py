@@ -43,11 +43,7 @@ def guess_matte(sighting: Sighting) -> tuple[np.ndarray, np.ndarray]:
         alpha = np.maximum(alpha, sighting.solid)
         return alpha, np.where(sighting.solid[..., None], look, colour * alpha[..., None])
     shade, body = _shadow(sighting, support)
-    strength = (
-        _veil(look, behind, body & (contrast > 0.2 * dilate(contrast, 3)), sighting.noise)
-        if sighting.solid is None
-        else 1.0
-    )
+    strength = sighting.opacity or _veil(sighting, body & (contrast > 0.2 * dilate(contrast, 3)))
     if strength < 1:
         sighting = replace(sighting, look=behind + (look - behind) / strength, tolerance=sighting.tolerance / strength)
     if ink := ink_matte(sighting, support):
@@ -91,12 +87,13 @@ def _shadow(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.nda
     return blur(shade, 1) * dilate(support, 2), body
 
 
-def _veil(look: np.ndarray, behind: np.ndarray, body: np.ndarray, noise: float) -> float:
+def _veil(sighting: Sighting, body: np.ndarray) -> float:
     """The opacity of a translucent thing, from how much of the backdrop's detail shows through it; or else 1."""
     inside = erode(body | holes(body) & close(body, 2), 3)
-    if inside.sum() < 0.1 * body.sum() + 30:
+    if sighting.solid is not None or inside.sum() < 0.1 * body.sum() + 30:
         return 1.0
-    if (opacity := _tint(look[inside], behind[inside], noise)) is not None:
+    look, behind = sighting.look, sighting.behind
+    if (opacity := _tint(look[inside], behind[inside], sighting.noise)) is not None:
         return opacity
     shown, detail = (blur(brightness, 1) - blur(brightness, 2) for brightness in (dot(look, LUMA), dot(behind, LUMA)))
     telling = inside & (np.abs(detail) > 0.006)

@@ -22,6 +22,8 @@ class Sighting:
     noise: float
     solid: np.ndarray | None = None
     """(h, w) texels known to be the sprite's, however little they differ."""
+    opacity: float | None = None
+    """That of a translucent panel, if the frames have measured it."""
 
     @property
     def lossy(self) -> bool:

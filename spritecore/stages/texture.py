@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from spritecore.stages.device import batches
 from spritecore.stages.footage import LOSSY, to_image, to_planes
 from spritecore.stages.inpaint import inpaint, spread
 from spritecore.stages.layer import Layer
-from spritecore.stages.masks import blur, dilate, erode, filled, length, likeness, slope, touching, warp
+from spritecore.stages.masks import blur, commonest, dilate, erode, filled, length, likeness, slope, touching, warp
 from spritecore.stages.matte import guess_matte, least_alpha, paint
 from spritecore.stages.places import Windows
 from spritecore.stages.pose import OPACITY, SCALE_X, SCALE_Y, chained, inverse_of, matrices_of, transform
@@ -24,6 +25,8 @@ from spritecore.stages.views import background_views, sprite_views
 
 COARSE_OUTLIER, FINE_OUTLIER = 0.2, 0.05
 """The colour error beyond which a frame's say stops growing: large to learn a texture, and small to sharpen it."""
+MEASURED = 60
+"""A texel's alpha is worth counting at this precision, which is an error of 0.13."""
 UNSEEN = 0.02
 """A texel whose observations weigh less than this share of one clear frame is treated as never shown."""
 
@@ -118,6 +121,16 @@ class Evidence:
     clear: np.ndarray
     """How much of the time the texel has nothing but the background behind it, and nothing in front."""
 
+    @cached_property
+    def edges(self) -> np.ndarray:
+        return slope(self.look)
+
+    def precision(self, noise: np.ndarray) -> np.ndarray:
+        """One over the variance of `alpha`."""
+        # Resampling errors at edges do not average out, and a few frames can make them look like a measurement.
+        error = self.scatter**2 + (1.5 * noise) ** 2 + (0.06 * self.edges) ** 2
+        return self.variety / error * self.weight.clip(0, 2)
+
 
 def gather(stack: Stack, index: int, frames: np.ndarray, weights: np.ndarray, outlier: float) -> Evidence:
     layer = stack.layers[index]
@@ -171,7 +184,14 @@ def solve_sprite(stack: Stack, index: int, views: int, outlier: float = COARSE_O
     seen_as_own = seen & _may_own(layer, evidence, doubt)
     look = np.where(seen_as_own[..., None], evidence.look, evidence.behind)
     solid = (doubt > 2 * noise) & erode(art.alpha > 0.9, 1) & seen
-    sighting = Sighting(look, evidence.behind, tolerance, noise, solid if solid.any() else None)
+    sighting = Sighting(
+        look,
+        evidence.behind,
+        tolerance,
+        noise,
+        solid if solid.any() else None,
+        _panel_opacity(evidence, art, noise + doubt),
+    )
     prior, colour = guess_matte(sighting)
     alpha = _weigh(evidence, prior, noise + doubt) * seen_as_own
     straight = colour / np.maximum(prior, 1e-3)[..., None]
@@ -216,11 +236,22 @@ def _backdrop_doubt(stack: Stack, layer: Layer, frames: np.ndarray) -> np.ndarra
     return np.where(least < 0.5, least.clip(min=0), 0)
 
 
+def _panel_opacity(evidence: Evidence, art: Art, noise: np.ndarray) -> float | None:
+    """The opacity of a translucent panel of one colour, if something has passed behind any part of it."""
+    inside = erode(art.alpha > 0.15, 2) & (evidence.weight > UNSEEN)
+    measured = evidence.alpha[inside & (evidence.precision(noise) > MEASURED)]
+    if len(measured) < 0.005 * inside.sum() + 10 or inside.sum() < 0.3 * (art.alpha > 0.15).sum():
+        return None
+    low, opacity, high = np.percentile(measured, [25, 50, 75]).tolist()
+    if high - low > 0.12 or not 0.15 < opacity < 0.9:
+        return None
+    colours = evidence.look[inside] - (1 - opacity) * evidence.behind[inside]
+    return opacity if (length(colours - commonest(colours)) < 0.02 + 2 * noise[inside]).mean() > 0.8 else None
+
+
 def _weigh(evidence: Evidence, prior: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """The prior's alpha, except where the frames contradict it beyond doubt."""
-    # Resampling errors at edges do not average out, and a few frames can make them look like a measurement.
-    error = evidence.scatter**2 + (1.5 * noise) ** 2 + (0.06 * slope(evidence.look)) ** 2
-    precision = evidence.variety / error * evidence.weight.clip(0, 2)
+    precision = evidence.precision(noise)
     measured = evidence.alpha.clip(0, 1)
     alpha = prior
     for radius, worth in ((2, 3.0), (0, 1.0)):
