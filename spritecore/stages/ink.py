@@ -26,10 +26,10 @@ def ink_matte(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.n
     if matte := _matte(sighting, support, colour, pinned, shade):
         return matte
     # In close text a shadow shows nowhere by itself, and spoils the colour. Their hues still tell the two apart.
-    colour = _colour_by_hue(looks, backs)
-    if colour is None or (sighting.lossy and not shade.any()):
+    ink = _colour_by_hue(looks, backs)
+    if ink is None or (sighting.lossy and not shade.any()):
         return None
-    return _matte(sighting, support, colour, False, _shadow_by_hue(sighting, colour, support))
+    return _matte(sighting, support, ink, False, _shadow_by_hue(sighting, ink, support))
 
 
 def _matte(
