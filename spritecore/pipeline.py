@@ -39,6 +39,11 @@ from spritecore.stages.transparency import Flattened, flatten, restore_alpha
 from spritecore.stages.unite import unite
 from spritecore.stages.views import views_of_all
 
+ALPHA_VIEWS = 3
+"""The frames for each sprite on which the alpha of a source that has one is measured."""
+BOXED_PATIENCE, UNBOXED_PATIENCE = 2, 3
+"""The failed leads at which the last search for sprites ends, after the user's boxes and without any."""
+
 
 @dataclass(frozen=True)
 class Span:
@@ -107,9 +112,8 @@ def _decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, device: tor
         else:
             layers = list((solve_each(stack, stack.sprites, magnify) if effort.magnifies else stack).layers)
         if isinstance(clip, Flattened):
-            layers = restore_alpha(
-                layers, clip, original.sources, views_of_all(stack, 3, original.frames_in(VIEW_BYTES // 2))
-            )
+            views = views_of_all(stack, ALPHA_VIEWS, original.frames_in(VIEW_BYTES // 2))
+            layers = restore_alpha(layers, clip, original.sources, views)
         solved.append(layers)
     span.stage("Fitting keys", 0.95)
     crossings = [
@@ -173,7 +177,8 @@ def _explain(
     for turn in range(effort.rounds):
         part = span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds)
         stack = _settle(stack, effort, part, last=turn == effort.rounds - 1)
-    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85), 2 if hints else 3, effort.rounds > 1)
+    patience = BOXED_PATIENCE if hints else UNBOXED_PATIENCE
+    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85), patience, effort.rounds > 1)
     if found is not stack and not live:
         stack = _settle(found, effort, span.part(0.85, 0.9), last=True)
     span.stage("Painting", 0.9)

@@ -19,6 +19,15 @@ BETWEEN_BLURS = (BLURS[1:] + BLURS[:-1]) / 2
 TILE_MARGIN = int(BLURS[-1]) + 1
 LARGEST_TILE = 40_000
 """Copying a texture with more texels than this to a sheet costs more than the calls that it saves."""
+BOLD = 0.3
+"""Texels with more than this share of the greatest alpha are the artwork's strokes, and not its fringe or shadow."""
+TRACE, FAINT = 0.03, 0.1
+"""A texel with more alpha than the first holds a trace of the artwork, and with more than the second it shows."""
+HAIRLINE_INSIDE = 0.05
+"""Less than this share of a hairline's strokes lies inside their edges."""
+FLAT_DENSITY = 0.3
+"""Flat parts of the artwork are probed as if they had this share of its mean edge strength."""
+GOLDEN_RATIO = 0.618034
 
 
 def _running_mean(planes: Tensor, width: int, axis: int) -> Tensor:
@@ -82,8 +91,8 @@ class Art:
     @cached_property
     def is_hairline(self) -> bool:
         """Whether its strokes are about one texel wide."""
-        strokes = self.alpha > 0.3 * self.alpha.max()
-        return bool(erode(strokes, 1).sum() < 0.05 * strokes.sum())
+        strokes = self.alpha > BOLD * self.alpha.max()
+        return bool(erode(strokes, 1).sum() < HAIRLINE_INSIDE * strokes.sum())
 
     def reach(self, poses: np.ndarray, rectangle: Rectangle | None = None) -> np.ndarray:
         """(n, 4) x0, y0, x1, y1 in the frame, of the outline or of another rectangle of texels."""
@@ -127,10 +136,8 @@ class Art:
                 self._padded(self._filter(across, down, slopes), (1, TILE_MARGIN - across, 1, TILE_MARGIN - down))
                 for across, down in added
             ]
-            self._sheets[slopes] = sheet, slots = (
-                torch.cat(tiles if sheet is None else [sheet, *tiles], 1),
-                slots + added,
-            )
+            sheet, slots = torch.cat(tiles if sheet is None else [sheet, *tiles], 1), slots + added
+            self._sheets[slopes] = sheet, slots
         return sheet, slots
 
     def _filter(self, across: int, down: int, slopes: bool) -> Tensor:
@@ -157,12 +164,15 @@ class Art:
             margin = 0 if self.opaque else 2 * step
             image = cv2.copyMakeBorder(self.image, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
             edges = slope(cv2.blur(image[..., :3] + image[..., 3:] / 2, (step, step)))
-            near = dilate(image[..., 3] > 0.03, margin)
-            density = near * (dilate(edges, step // 2) + 0.3 * edges[near].mean() + 1e-3) if near.any() else edges + 1
+            near = dilate(image[..., 3] > TRACE, margin)
+            if near.any():
+                density = near * (dilate(edges, step // 2) + FLAT_DENSITY * edges[near].mean() + 1e-3)
+            else:
+                density = edges + 1
             trust = np.ones_like(density) if self.trust is None else np.pad(self.trust, margin, "edge")
             total = np.cumsum(density * trust, dtype=float)
             # Evenly spaced draws, jittered by the golden ratio so that they do not line up with the rows.
-            draws = (np.arange(count) + np.arange(count) * 0.618034 % 1) * (total[-1] / count)
+            draws = (np.arange(count) + np.arange(count) * GOLDEN_RATIO % 1) * (total[-1] / count)
             chosen, repeats = np.unique(np.searchsorted(total, draws, "right"), return_counts=True)
             rows, columns = np.divmod(chosen, density.shape[1])
             offsets = np.stack([columns - self.anchor[0], rows - self.anchor[1]]) + 0.5 - margin

@@ -9,7 +9,7 @@ import numpy as np
 from spritecore.model.boxes import Box
 from spritecore.model.scene import Sprite, Track
 from spritecore.render.composite import to_straight
-from spritecore.stages.art import Art
+from spritecore.stages.art import BOLD, Art
 from spritecore.stages.keyframes import fit_motion
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import extent
@@ -27,10 +27,9 @@ def group(boxes: Sequence[Box]) -> list[tuple[Box, ...]]:
 
 def box_of(layer: Layer, frame: int, factor: int, size: tuple[int, int], name: str) -> Box:
     """The box that a user would draw on the layer's key frame. That is `frame` of a clip `factor` times larger."""
-    bold = extent(layer.art.alpha > 0.3 * layer.art.alpha.max())
-    x0, y0, x1, y1 = (
-        np.clip(layer.art.reach(layer.poses[layer.key, None], bold)[0] * factor, 0, size * 2).round().tolist()
-    )
+    bold = extent(layer.art.alpha > BOLD * layer.art.alpha.max())
+    reach = layer.art.reach(layer.poses[layer.key, None], bold)[0]
+    x0, y0, x1, y1 = np.clip(reach * factor, 0, size * 2).round().tolist()
     return Box(frame, (x0, y0, x1, y1), name)
 
 

@@ -1,4 +1,4 @@
-"""Step 2, second half: a first texture for a boxed sprite, from what the layers so far leave unexplained."""
+"""The Cut out step: a first texture for a boxed sprite, from what the layers so far leave unexplained."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spritecore.model.boxes import Box
-from spritecore.stages.art import Art
+from spritecore.stages.art import BOLD, Art
 from spritecore.stages.footage import Footage, to_planes
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import Rectangle, area, dilate, extent, filled, length, pieces, slope, totals, within
@@ -21,6 +21,14 @@ SLACK = 0.15
 """A box may miss its sprite by this share of its size."""
 MARGIN = 3
 """Empty texels kept round a texture, into which it can grow."""
+LARGE_BOX = 0.7
+"""Of one sprite's boxes, those with more than this share of the greatest area are large enough to lead."""
+LEAST_OWN, LEAST_FOUND = 0.2, 0.02
+"""A span is measured on the uncontested part of a box if that is this share of it, and needs this share unexplained."""
+MOSTLY_INSIDE, PARTLY_INSIDE = 0.6, 0.25
+"""A box takes a piece whole if it holds the first share of it, and cuts it at the second share of either of them."""
+CONTESTED_TRUST = 0.1
+"""The trust in texels that another box may claim, or that lie outside the sprite's own."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ def hints_by_shot(groups: Sequence[Sequence[Box]], scanned: Scan, shots: Sequenc
             rectangle = int(x0), int(y0), math.ceil(x1), math.ceil(y1)
             marks.setdefault(shot, []).append(Hint(int(np.abs(shots[shot] - frame).argmin()), rectangle, number))
         for shot, same in marks.items():
-            leader = next(hint for hint in same if area(hint.box) > 0.7 * max(area(other.box) for other in same))
+            leader = next(hint for hint in same if area(hint.box) > LARGE_BOX * max(area(other.box) for other in same))
             hints[shot].append(replace(leader, others=tuple(hint for hint in same if hint is not leader)))
     return hints
 
@@ -71,10 +79,10 @@ class Cut:
         """0..1: how far the unexplained pixels reach across the box. It is low if the sprite is in the backdrop."""
         box = filled(self.hint.box, self.mask.shape[::-1])
         own = box & ~self.contested
-        if own.sum() < 0.2 * box.sum():
+        if own.sum() < LEAST_OWN * box.sum():
             own = box
         found = self.mask & own
-        return area(extent(found)) / area(extent(own)) if found.sum() > 0.02 * own.sum() else 0.0
+        return area(extent(found)) / area(extent(own)) if found.sum() > LEAST_FOUND * own.sum() else 0.0
 
 
 def belonging(mask: np.ndarray, hint: Hint) -> np.ndarray:
@@ -84,14 +92,15 @@ def belonging(mask: np.ndarray, hint: Hint) -> np.ndarray:
     labels, count = pieces(mask)
     inside = totals(labels, count, box)
     share = inside / np.maximum(totals(labels, count), 1)
-    whole, part = share > 0.6, (share > 0.25) | (inside > 0.25 * inside[1:].sum())
+    whole, part = share > MOSTLY_INSIDE, (share > PARTLY_INSIDE) | (inside > PARTLY_INSIDE * inside[1:].sum())
     return mask & ((whole[labels] & filled(hint.window(size), size)) | (part[labels] & box))
 
 
 def unexplained(stack: Stack, hint: Hint, rivals: Sequence[Hint]) -> Cut:
     footage = stack.footage
     image, backdrop = footage.image(hint.frame), stack.backdrop(hint.frame)
-    mask = length(image - backdrop) > 3 * footage.noise + 0.006 + 0.2 * slope(backdrop) + stack.doubt(hint.frame)
+    tolerance = 3 * footage.noise + 0.006 + 0.2 * slope(backdrop) + stack.doubt(hint.frame)
+    mask = length(image - backdrop) > tolerance
     contested = np.zeros_like(mask)
     for rival in rivals:
         if area(rival.box) and rival is not hint:
@@ -107,14 +116,15 @@ def cut_out(stack: Stack, cut: Cut) -> Layer:
     behind = cut.backdrop[region]
     look = np.where(dilate(cut.mask, 1)[region][..., None], footage.image(cut.hint.frame)[region], behind)
     sighting = Sighting(look, behind, 2 * footage.noise + stack.doubt(cut.hint.frame)[region], footage.noise)
-    trust = np.where(cut.contested | ~dilate(filled(cut.hint.box, footage.size), 1), 0.1, 1)[region].astype(np.float32)
+    doubtful = cut.contested | ~dilate(filled(cut.hint.box, footage.size), 1)
+    trust = np.where(doubtful, CONTESTED_TRUST, 1)[region].astype(np.float32)
     return new_layer(footage, cut.hint, paint(sighting, *guess_matte(sighting)), trust)
 
 
 def new_layer(footage: Footage, hint: Hint, texture: np.ndarray, trust: np.ndarray | None = None) -> Layer:
     """A layer that shows a texture of the hint's window on the hint's frame, and nothing on any other."""
     left, top, _, _ = hint.window(footage.size)
-    x0, y0, x1, y1 = extent(texture[..., 3] > 0.3 * texture[..., 3].max())
+    x0, y0, x1, y1 = extent(texture[..., 3] > BOLD * texture[..., 3].max())
     anchor = (x0 + x1) / 2, (y0 + y1) / 2
     poses = np.tile(pose_at(left + anchor[0], top + anchor[1]), (len(footage), 1))
     poses[np.arange(len(footage)) != hint.frame, OPACITY] = 0

@@ -9,6 +9,10 @@ from spritecore.model.errors import SpriteError
 from spritecore.model.settings import Device, Progress
 
 Result = TypeVar("Result")
+CPU_BATCH, MPS_BATCH, MOST_CUDA_BATCH = 1 << 17, 1 << 21, 1 << 24
+"""The pixels in a batch: what suits a CPU's cache, a fixed size for Apple's GPUs, and the most for CUDA."""
+FREE_BYTES_A_PIXEL = 1024
+"""The free CUDA memory that each pixel of a batch has to have. The solver peaks near 400 bytes a pixel."""
 
 
 def choose_device(wanted: Device) -> torch.device:
@@ -39,8 +43,8 @@ def on_best_device(
 def batches(count: int, pixels_each: int, device: torch.device) -> list[slice]:
     """Split `count` rows into batches: cache-sized on a CPU, and as large as free memory allows on a GPU."""
     if device.type == "cuda":
-        pixels = min(torch.cuda.mem_get_info(device)[0] // 1024, 1 << 24)  # The solver peaks near 400 bytes a pixel.
+        pixels = min(torch.cuda.mem_get_info(device)[0] // FREE_BYTES_A_PIXEL, MOST_CUDA_BATCH)
     else:
-        pixels = 1 << (17 if device.type == "cpu" else 21)
+        pixels = CPU_BATCH if device.type == "cpu" else MPS_BATCH
     rows = max(pixels // max(pixels_each, 1), 1)
     return [slice(start, start + rows) for start in range(0, count, rows)]

@@ -27,7 +27,37 @@ class Effort:
 
 
 EFFORTS: dict[Quality, Effort] = {
-    "draft": Effort(75_000, 10, 1, 6, 400_000, 1, 3, False, False),
-    "normal": Effort(75_000, None, 2, 12, None, 3, 8, True, True),
-    "best": Effort(240_000, None, 3, 20, None, 4, 16, True, True),
+    "draft": Effort(
+        working_pixels=75_000,
+        rate=10,
+        rounds=1,
+        views=6,
+        detail_pixels=400_000,
+        detail_rounds=1,
+        detail_views=3,
+        detail_motion=False,
+        magnifies=False,
+    ),
+    "normal": Effort(
+        working_pixels=75_000,
+        rate=None,
+        rounds=2,
+        views=12,
+        detail_pixels=None,
+        detail_rounds=3,
+        detail_views=8,
+        detail_motion=True,
+        magnifies=True,
+    ),
+    "best": Effort(
+        working_pixels=240_000,
+        rate=None,
+        rounds=3,
+        views=20,
+        detail_pixels=None,
+        detail_rounds=4,
+        detail_views=16,
+        detail_motion=True,
+        magnifies=True,
+    ),
 }

@@ -1,4 +1,4 @@
-"""Steps 2 and 3 for boxed sprites: cut out and track one after another, the clearest first."""
+"""The Cut out and Track steps for boxed sprites: cut out and track one after another, the clearest first."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -29,6 +29,10 @@ SIDE_BY_SIDE = 3
 """Frames on which look-alikes must both be seen to count as two."""
 BRIGHTEST = 4.0
 """A sprite may prove this many times more opaque than on the frame where it was boxed."""
+LEAST_SECOND = 0.01
+"""A box round a known sprite holds a second one if this share of it is still unexplained."""
+PLATE_DISTANCE, PLATE_EDGES = 0.1, 0.3
+"""A boxed thing is in the plate if that has more than this share of its edges, in colours this close."""
 
 
 def extract(stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, report: Callable[[float], None]) -> Stack:
@@ -66,7 +70,8 @@ def _holder(stack: Stack, hint: Hint, rivals: Sequence[Hint]) -> int | None:
         layer = stack.layers[index]
         if _fills(layer, hint):
             own = unexplained(stack, hint, ()).mask & ~claimed(hint, rivals, stack.footage.size)
-            return index if erode(own, 1).sum() + 0.2 * own.sum() < 0.01 * area(hint.box) else None
+            left = erode(own, 1).sum() + 0.2 * own.sum()  # A thin rim counts for little.
+            return index if left < LEAST_SECOND * area(hint.box) else None
     return None
 
 
@@ -107,8 +112,8 @@ def add_still(stack: Stack, hint: Hint, rivals: Sequence[Hint], segmenter: Segme
     image = stack.footage.image(hint.frame)
     region = within(hint.box)
     edges = slope(image)[region]
-    shared = np.minimum(edges, slope(bare)[region])[np.abs(image - bare)[region].max(-1) < 0.1]
-    in_plate = shared.sum() > 0.3 * edges.sum()
+    shared = np.minimum(edges, slope(bare)[region])[np.abs(image - bare)[region].max(-1) < PLATE_DISTANCE]
+    in_plate = shared.sum() > PLATE_EDGES * edges.sum()
     lifted = lift(stack, hint, bare if in_plate else image, rivals, segmenter)
     if lifted is None:
         return stack

@@ -5,6 +5,8 @@ import numpy as np
 
 Rectangle = tuple[int, int, int, int]
 """x0, y0, x1, y1."""
+MOST_SAMPLES = 200
+"""A colour's likeness to some samples is measured on this many of them at most."""
 
 
 def dilate(image: np.ndarray, radius: int) -> np.ndarray:
@@ -32,6 +34,16 @@ def blur(image: np.ndarray, radius: int) -> np.ndarray:
     return cv2.blur(image.astype(np.float32, copy=False), (2 * radius + 1,) * 2)
 
 
+def hardened(alpha: np.ndarray) -> np.ndarray:
+    """A blurred alpha, with a crisp edge where it passes one half."""
+    return ((alpha - 0.5) * 6 + 0.5).clip(0, 1)
+
+
+def subsample(samples: np.ndarray, most: int) -> np.ndarray:
+    """Evenly spaced rows, and no more than `most`."""
+    return samples[:: len(samples) // most + 1]
+
+
 def largest_channel(image: np.ndarray) -> np.ndarray:
     return np.maximum(np.maximum(image[..., 0], image[..., 1]), image[..., 2])
 
@@ -56,7 +68,7 @@ def likeness(colours: np.ndarray, samples: np.ndarray, strays: float = 0) -> np.
     """(n,) the distance from each colour to the nearest of some samples, passing over a share of stray ones."""
     if not len(samples):
         return np.ones(len(colours), np.float32)
-    samples = samples[:: len(samples) // 200 + 1]
+    samples = subsample(samples, MOST_SAMPLES)
     squares, rank = dot(samples, samples) - 2 * colours @ samples.T, int(strays * len(samples))
     nearest = np.partition(squares, rank, 1)[:, rank] if rank else squares.min(1)
     return np.sqrt((nearest + dot(colours, colours)).clip(min=0))

@@ -22,10 +22,30 @@ from spritecore.stages.masks import (
     length,
     pieces,
     slope,
+    subsample,
     totals,
     touching,
 )
 from spritecore.stages.sighting import LUMA, Sighting, is_panel, unmix
+
+BROAD_SHARE = 0.3
+"""What is known to be solid is broad if more than this share of it lies well inside its edge."""
+FAINT_CONTRAST, RIDGE_CONTRAST = 0.2, 0.9
+"""A pixel is faint under the first share of the greatest contrast nearby, and on a ridge from the second."""
+DEEPEST_SHADE, SHARP_SHADE = 0.75, 0.15
+"""A soft shadow has less alpha than the first. A step of the second is an edge of what casts it."""
+LEAST_SHADOW, MOST_SHADOW = 0.03, 0.9
+"""A shadow's inside is at least the first share of the support, and the whole of it at most the second."""
+LEAST_THROUGH, MOST_THROUGH = 0.08, 0.85
+"""A thing is taken to be translucent if the share of the backdrop that shows through it is between these."""
+TELLING_DETAIL, TELLING_SHARE, TELLING_PIXELS = 0.006, 0.1, 30
+"""A veil is measured on detail this strong. It needs this share of its pixels to tell, and this many more."""
+TINT_SAMPLES, TINT_SHARE = 3000, 0.7
+"""A tint is measured on at most this many pixels, of which more than this share have to follow the backdrop."""
+SOFT_RIM, LARGEST_CHANCE = 0.08, 0.03
+"""A hole is a chance match if its rim has less contrast than the first, and it is under this share of the body."""
+BLEED_CONTRAST = 0.35
+"""A pixel as bright as its backdrop is a codec's bleed if it has under this share of the greatest contrast nearby."""
 
 
 def guess_matte(sighting: Sighting) -> tuple[np.ndarray, np.ndarray]:
@@ -37,13 +57,13 @@ def guess_matte(sighting: Sighting) -> tuple[np.ndarray, np.ndarray]:
         support |= sighting.solid
     if not support.any():
         return np.zeros_like(contrast), np.zeros_like(look)
-    if sighting.solid is not None and erode(sighting.solid, 2).sum() > 0.3 * sighting.solid.sum():
+    if sighting.solid is not None and erode(sighting.solid, 2).sum() > BROAD_SHARE * sighting.solid.sum():
         # Its backdrop was invented, so a likeness to that says nothing of shadows or ink.
         alpha, colour = _solid(sighting, behind, contrast, support | dilate(sighting.solid, 1))
         alpha = np.maximum(alpha, sighting.solid)
         return alpha, np.where(sighting.solid[..., None], look, colour * alpha[..., None])
     shade, body = _shadow(sighting, support)
-    strength = sighting.opacity or _veil(sighting, body & (contrast > 0.2 * dilate(contrast, 3)))
+    strength = sighting.opacity or _veil(sighting, body & (contrast > FAINT_CONTRAST * dilate(contrast, 3)))
     if strength < 1:
         sighting = replace(sighting, look=behind + (look - behind) / strength, tolerance=sighting.tolerance / strength)
     if ink := ink_matte(sighting, support):
@@ -55,9 +75,8 @@ def guess_matte(sighting: Sighting) -> tuple[np.ndarray, np.ndarray]:
     colour = colour * alpha[..., None]
     if strength < 1:
         # Lettering on a translucent panel is too bold to be seen through.
-        bolder = np.where(
-            alpha > 0.9 * strength, np.maximum(1.15 * least_alpha(look, behind) - 0.1, alpha), alpha
-        ).clip(0, 1)
+        needed = 1.15 * least_alpha(look, behind) - 0.1
+        bolder = np.where(alpha > 0.9 * strength, np.maximum(needed, alpha), alpha).clip(0, 1)
         alpha, colour = bolder, colour + (bolder - alpha)[..., None] * behind
     return alpha + (1 - alpha) * shade, colour
 
@@ -74,15 +93,14 @@ def _shadow(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.nda
     shade = (1 - dot(look, behind) / (dot(behind, behind) + 1e-3)).clip(0, 1)
     darkened = length(look - behind * (1 - shade[..., None])) < sighting.tolerance + 0.008 + 0.03 * shade
     jitter = sighting.tolerance / (length(behind) + 0.05)
-    soft = darkened & (shade < 0.75) & (slope(shade) < 0.1 + 0.2 * shade + jitter)
+    soft = darkened & (shade < DEEPEST_SHADE) & (slope(shade) < 0.1 + 0.2 * shade + jitter)
     outside = touching(soft | ~support, ~support, 4)
     shadow = outside & support
-    if erode(shadow, 1).sum() < 0.03 * support.sum() or shadow.sum() > 0.9 * support.sum():
+    if erode(shadow, 1).sum() < LEAST_SHADOW * support.sum() or shadow.sum() > MOST_SHADOW * support.sum():
         return np.zeros_like(shade), support
     body = support & ~outside
-    body = touching(
-        body, body & (length(look - behind) > 4 * sighting.tolerance) & (slope(shade) > 0.15) | erode(body, 2)
-    )
+    edges = body & (length(look - behind) > 4 * sighting.tolerance) & (slope(shade) > SHARP_SHADE)
+    body = touching(body, edges | erode(body, 2))
     shade = spread(shade[..., None], ~dilate(body, 1))[..., 0]
     return blur(shade, 1) * dilate(support, 2), body
 
@@ -90,32 +108,33 @@ def _shadow(sighting: Sighting, support: np.ndarray) -> tuple[np.ndarray, np.nda
 def _veil(sighting: Sighting, body: np.ndarray) -> float:
     """The opacity of a translucent thing, from how much of the backdrop's detail shows through it; or else 1."""
     inside = erode(body | holes(body) & close(body, 2), 3)
-    if sighting.solid is not None or inside.sum() < 0.1 * body.sum() + 30:
+    if sighting.solid is not None or inside.sum() < TELLING_SHARE * body.sum() + TELLING_PIXELS:
         return 1.0
     look, behind = sighting.look, sighting.behind
     if (opacity := _tint(look[inside], behind[inside], sighting.noise)) is not None:
         return opacity
     shown, detail = (blur(brightness, 1) - blur(brightness, 2) for brightness in (dot(look, LUMA), dot(behind, LUMA)))
-    telling = inside & (np.abs(detail) > 0.006)
-    if telling.sum() < 0.1 * inside.sum() + 30:
+    telling = inside & (np.abs(detail) > TELLING_DETAIL)
+    if telling.sum() < TELLING_SHARE * inside.sum() + TELLING_PIXELS:
         return 1.0
     ratios = shown[telling] / detail[telling]
     middle = float(np.median(ratios))
     # On an opaque thing the two are unrelated, and their ratio is as often below zero as above.
     related = (ratios > 0).mean() > 0.58 + 4 / np.sqrt(len(ratios))
-    return 1 - middle if related and 0.08 < middle < 0.85 else 1.0
+    return 1 - middle if related and LEAST_THROUGH < middle < MOST_THROUGH else 1.0
 
 
 def _tint(looks: np.ndarray, backs: np.ndarray, noise: float) -> float | None:
     """The opacity of a panel of one colour, if its (n, 3) looks follow the backdrop's colours in one proportion."""
-    stride = len(looks) // 3000 + 1
-    shown, varied = (colours[::stride] - np.median(colours[::stride], 0) for colours in (looks, backs))
+    looks, backs = subsample(looks, TINT_SAMPLES), subsample(backs, TINT_SAMPLES)
+    shown, varied = looks - np.median(looks, 0), backs - np.median(backs, 0)
     telling = length(varied) > 6 * noise
     if telling.sum() < 0.02 * len(telling) + 8:
         return None
     share = float(np.median(dot(shown, varied)[telling] / dot(varied, varied)[telling]))
     follows = length(shown - share * varied) < np.maximum(noise, 0.3 * share * length(varied))
-    return 1 - share if 0.08 < share < 0.85 and min(follows.mean(), follows[telling].mean()) > 0.7 else None
+    agreed = min(follows.mean(), follows[telling].mean()) > TINT_SHARE
+    return 1 - share if LEAST_THROUGH < share < MOST_THROUGH and agreed else None
 
 
 def _fill_holes(body: np.ndarray, contrast: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
@@ -127,7 +146,7 @@ def _fill_holes(body: np.ndarray, contrast: np.ndarray, tolerance: np.ndarray) -
     areas = totals(labels, count)
     # A real hole ends in a sharp edge. A chance match is tiny, or fades into what is around it.
     rims = totals(labels, count, dilate(contrast, 2) - 6 * tolerance) / np.maximum(areas, 1)
-    chance = (areas <= 2 + 2e-4 * body.sum()) | ((rims < 0.08) & (areas < 0.03 * body.sum()))
+    chance = (areas <= 2 + 2e-4 * body.sum()) | ((rims < SOFT_RIM) & (areas < LARGEST_CHANCE * body.sum()))
     return body | (gaps & chance[labels])
 
 
@@ -141,15 +160,15 @@ def _solid(
         # Between close strokes there is bleed of colour, but the backdrop's own brightness.
         nearby = dilate(contrast, 2)
         unlit = np.abs(dot(look - behind, LUMA)) < 0.6 * sighting.tolerance + 0.05 * nearby
-        body = body & ~(unlit & (contrast < 0.35 * nearby))
+        body = body & ~(unlit & (contrast < BLEED_CONTRAST * nearby))
     body = _fill_holes(body, contrast, sighting.tolerance)
-    faint = (contrast < 0.2 * dilate(contrast, band + 1)) & ~erode(body, 2 * band)
+    faint = (contrast < FAINT_CONTRAST * dilate(contrast, band + 1)) & ~erode(body, 2 * band)
     if sighting.solid is not None:
         faint &= ~sighting.solid
     firm = body & ~touching(faint | ~body, ~body, 4)
     inside = erode(firm, band)
     # Parts too thin to have an inside take their colour from their boldest pixels.
-    ridges = firm & ~dilate(inside, band + 1) & (contrast >= 0.9 * dilate(contrast, 1))
+    ridges = firm & ~dilate(inside, band + 1) & (contrast >= RIDGE_CONTRAST * dilate(contrast, 1))
     colour = _nearest(look, inside | ridges)
     alpha = unmix(look, behind, colour, sighting)
     miss = length(look - behind - alpha[..., None] * (colour - behind))

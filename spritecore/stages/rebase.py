@@ -7,17 +7,27 @@ import numpy as np
 from spritecore.stages.art import Art
 from spritecore.stages.cutout import MARGIN
 from spritecore.stages.layer import Layer
+from spritecore.stages.masks import subsample
 from spritecore.stages.places import grid
 from spritecore.stages.pose import OPACITY, ROTATION, SCALE_X, SCALE_Y, SHEAR, X, Y, matrices_of, transform
 from spritecore.stages.stack import Stack
 from spritecore.stages.views import on_frame
+
+SAME_POSE = 0.02
+"""A texture stays as it is if the best frame's pose is this close to its key frame's in every channel."""
+HELD_PIXELS, PIXELS_A_UNIT = 0.25, 20
+"""Frames hold one pose if it differs by under this many pixels. A radian, or all the opacity, counts as this many."""
+MOST_CANDIDATES = 200
+"""The most frames, evenly spaced, among which the best is chosen."""
+CLEARLY_BETTER = 1.5
+"""A lone frame's pose may be a mistake, so the user's frame stands unless a held one scores this many times more."""
 
 
 def rebase(stack: Stack, index: int) -> Stack:
     layer = stack.layers[index]
     frame = _best_frame(stack, layer)
     pose, key_pose = layer.poses[frame], layer.poses[layer.key]
-    if np.abs(pose - key_pose).max() > 0.02 and layer.looks is None:
+    if np.abs(pose - key_pose).max() > SAME_POSE and layer.looks is None:
         layer = _moved_to(layer, frame)
     poses = layer.poses.copy()
     poses[:, OPACITY] = poses[:, OPACITY].clip(0, 1)
@@ -27,19 +37,16 @@ def rebase(stack: Stack, index: int) -> Stack:
 def _best_frame(stack: Stack, layer: Layer) -> int:
     poses, durations = layer.poses, stack.footage.durations
     frames = np.flatnonzero(layer.present)
-    features = np.c_[layer.reach, 20 * poses[:, OPACITY], 20 * poses[:, ROTATION]]
-    candidates = frames[:: len(frames) // 200 + 1]
-    held = (np.abs(features[candidates, None] - features[frames]).max(2) < 0.25) @ durations[frames]
-    size = np.abs(poses[candidates, SCALE_X : SCALE_Y + 1]).min(1) * (
-        poses[candidates, SCALE_X] * poses[candidates, SCALE_Y] > 0
-    )
+    features = np.c_[layer.reach, PIXELS_A_UNIT * poses[:, OPACITY], PIXELS_A_UNIT * poses[:, ROTATION]]
+    candidates = subsample(frames, MOST_CANDIDATES)
+    held = (np.abs(features[candidates, None] - features[frames]).max(2) < HELD_PIXELS) @ durations[frames]
+    unmirrored = poses[candidates, SCALE_X] * poses[candidates, SCALE_Y] > 0
+    size = np.abs(poses[candidates, SCALE_X : SCALE_Y + 1]).min(1) * unmirrored
     worth = size**2 * poses[candidates, OPACITY] ** 2 * on_frame(layer, stack.footage.size)[candidates] ** 2
-    own = (np.abs(features[layer.key] - features[frames]).max(1) < 0.25) @ durations[frames]
+    own = (np.abs(features[layer.key] - features[frames]).max(1) < HELD_PIXELS) @ durations[frames]
     scores = worth * held**0.5
-    # A lone frame's pose may be a mistake, so the user's frame stands unless another is clearly better.
-    return (
-        int(candidates[scores.argmax()]) if scores.max() > 1.5 * own**0.5 and held[scores.argmax()] > 1 else layer.key
-    )
+    best = scores.argmax()
+    return int(candidates[best]) if scores[best] > CLEARLY_BETTER * own**0.5 and held[best] > 1 else layer.key
 
 
 def _moved_to(layer: Layer, frame: int) -> Layer:

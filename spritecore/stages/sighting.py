@@ -10,6 +10,8 @@ from spritecore.stages.masks import dot, erode, holes, hull, pieces
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 LUMA_SAY = 60
 """Codecs keep brightness at full resolution and smear colour, so in a lossy clip brightness has this much more say."""
+PANEL_HOLES, PANEL_GAPS, PANEL_CONVEXITY = 3, 0.35, 0.95
+"""A panel has at least this many holes, which take under this share of it, and it fills this share of its hull."""
 
 
 @dataclass(frozen=True)
@@ -45,5 +47,5 @@ def is_panel(body: np.ndarray) -> bool:
     """Whether the body is one convex shape with several small holes: lettering on a label, and not a ring or a word."""
     gaps = holes(body)
     whole = body.sum() + gaps.sum()
-    lettered = pieces(gaps, 4)[1] > 3 and gaps.sum() < 0.35 * whole
-    return bool(lettered and whole > 0.95 * hull(body).sum() and erode(body, 2).any())
+    lettered = pieces(gaps, 4)[1] > PANEL_HOLES and gaps.sum() < PANEL_GAPS * whole
+    return bool(lettered and whole > PANEL_CONVEXITY * hull(body).sum() and erode(body, 2).any())
