@@ -14,6 +14,13 @@ def compose(channels: Mapping[str, np.ndarray], anchor: tuple[float, float]) -> 
     return np.array([[a, b, x], [c, d, y]]).transpose(2, 0, 1).copy()
 
 
+def inverse_of(matrices: np.ndarray) -> np.ndarray:
+    """The inverse of each of (n, 2, 3) matrices."""
+    (a, b, x), (c, d, y) = matrices.transpose(1, 2, 0)
+    adjugates = np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]).transpose(2, 0, 1)
+    return adjugates / (a * d - b * c)[:, None, None]
+
+
 def to_channels(matrices: np.ndarray, anchor: tuple[float, float], upright: int = 0) -> dict[str, np.ndarray]:
     """The (n,) channels that `compose` turns into these (n, 2, 3) successive poses.
 

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spritecore.model.affine import inverse_of
 from spritecore.model.scene import Scene
-from spritecore.render.warp import FLAT, bounds, invert, resample, samples_needed, smallest_scale
+from spritecore.render.warp import FLAT, bounds, resample, samples_needed, smallest_scale
 
 Rectangle = tuple[int, int, int, int]
 """x0, y0, x1, y1 in whole frame pixels."""
@@ -50,8 +51,8 @@ def warp(texture: Tensor, matrix: np.ndarray, frame_size: tuple[int, int], exten
     x0, y0, x1, y1 = (0, 0, *frame_size) if extend else bounds(matrix, size, frame_size).tolist()
     if smallest_scale(matrix) < FLAT or x1 <= x0 or y1 <= y0:
         return None
-    lookup = invert(matrix - [[0, 0, x0], [0, 0, y0]])
-    planes = resample(texture[None], lookup[None], (x1 - x0, y1 - y0), int(samples_needed(matrix)), extend)
+    lookups = inverse_of(matrix[None] - [[0, 0, x0], [0, 0, y0]])
+    planes = resample(texture[None], lookups, (x1 - x0, y1 - y0), int(samples_needed(matrix)), extend)
     return Warped((x0, y0, x1, y1), planes[0])
 
 

@@ -20,11 +20,6 @@ def samples_needed(matrices: np.ndarray) -> np.ndarray:
     return np.clip(np.round(1 / np.maximum(smallest_scale(matrices), FLAT)), 1, MOST_SAMPLES).astype(int)
 
 
-def invert(matrices: np.ndarray) -> np.ndarray:
-    linear = np.linalg.inv(matrices[..., :2])
-    return np.concatenate([linear, -linear @ matrices[..., 2:]], -1)
-
-
 def bounds(matrices: np.ndarray, texture_size: tuple[int, int], frame_size: tuple[int, int]) -> np.ndarray:
     """(n, 4) whole x0, y0, x1, y1: the frame pixels that a (width, height) texture can touch."""
     width, height = texture_size

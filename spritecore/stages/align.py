@@ -7,21 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spritecore.model.affine import inverse_of
 from spritecore.stages.device import batches
 from spritecore.stages.places import Spots
-from spritecore.stages.pose import (
-    OPACITY,
-    ROTATION,
-    SCALE_X,
-    SCALE_Y,
-    SHEAR,
-    THINNEST,
-    X,
-    Y,
-    inverse_of,
-    matrices_of,
-    transform,
-)
+from spritecore.stages.pose import OPACITY, ROTATION, SCALE_X, SCALE_Y, SHEAR, THINNEST, X, Y, matrices_of, transform
 from spritecore.stages.stack import Stack, penalty, squared
 
 GAIN, HIT, MISFIT, VISIBLE = range(4)

@@ -5,9 +5,10 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from spritecore.model.affine import inverse_of
 from spritecore.stages.footage import Footage, spread_out
 from spritecore.stages.masks import erode, largest_channel, rim, warp
-from spritecore.stages.pose import ROTATION, SCALE_X, SCALE_Y, X, Y, chained, inverse_of, pose_at
+from spritecore.stages.pose import ROTATION, SCALE_X, SCALE_Y, X, Y, chained, pose_at
 
 CELLS = 14
 """One feature is followed in each cell of a grid this wide, so that bold text cannot outvote a soft photograph."""

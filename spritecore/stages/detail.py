@@ -1,4 +1,4 @@
-"""From the working size to the clip's own: sharp textures from a few frames, then a last polish of every pose."""
+"""The Detail step: at the clip's own size, sharp textures from a few frames, then a last polish of every pose."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ from spritecore.model.clip import Clip
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import MOST_TEXTURE_SIDE
 from spritecore.stages.align import Precision
+from spritecore.stages.background import solve_background
 from spritecore.stages.effort import Effort
 from spritecore.stages.flexible import paint_looks
 from spritecore.stages.follow import polish
@@ -21,7 +22,7 @@ from spritecore.stages.parallel import solve_each
 from spritecore.stages.pose import SCALE_X, magnified
 from spritecore.stages.scan import least_noise, read_small
 from spritecore.stages.stack import Stack
-from spritecore.stages.texture import FINE_OUTLIER, solve_background, solve_sprite
+from spritecore.stages.texture import FINE_OUTLIER, solve_sprite
 from spritecore.stages.views import views_of_all
 
 BATCH_BYTES = 200_000_000
@@ -29,7 +30,13 @@ BATCH_BYTES = 200_000_000
 VIEW_BYTES = 1_500_000_000
 """Textures are solved from fewer frames each if together they would take more than this."""
 MOST_LOOK_BYTES = 2_000_000_000
-NOISIEST = 6 / 255
+"""A job is refused if the looks of its flexible sprites would take more than this."""
+NOISIEST, LEAST_REDUCED_NOISE = 6 / 255, 2 / 255
+"""The most noise that is assumed of these frames, and the least if they are read smaller than the clip's."""
+BACKGROUND_POLISH, SPRITE_POLISH = Precision(probes=6000), Precision(probes=3000)
+"""How closely poses are refined on the few frames from which the textures are solved."""
+LAST_POLISH = Precision(probes=2500, iterations=6)
+"""How closely they are refined on every moving frame."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ class Original:
             if noise is None:
                 # Shrinking averaged some of the codec's noise away, and may have hidden all of it.
                 grown = self.small.noise * self.factor**0.5 if self.small.noise > 1 / 255 else 0
-                noise = min(max(grown, least_noise(pixels), 2 / 255 * (self.reduction > 1)), NOISIEST)
+                noise = min(max(grown, least_noise(pixels), LEAST_REDUCED_NOISE * (self.reduction > 1)), NOISIEST)
             yield chosen, Footage(pixels, self.small.durations[chosen], noise, self.small.device)
 
 
@@ -109,7 +116,7 @@ def _sharpen(
         if not index:
             return solve_background(stack, background_views)
         layer = stack.layers[index]
-        stack = polish(stack.put(index, layer.with_art(layer.art.trimmed(4))), index, Precision(probes=3000))
+        stack = polish(stack.put(index, layer.with_art(layer.art.trimmed(4))), index, SPRITE_POLISH)
         return solve_sprite(stack, index, views, FINE_OUTLIER)
 
     stack = solve_background(Stack(footage, tuple(layer.on_frames(frames) for layer in layers)), background_views)
@@ -117,7 +124,7 @@ def _sharpen(
     for turn in range(1, effort.detail_rounds):
         report(turn / effort.detail_rounds)
         if stack.layers[0].moves:
-            stack = solve_background(polish(stack, 0, Precision(probes=6000)), background_views)
+            stack = solve_background(polish(stack, 0, BACKGROUND_POLISH), background_views)
         last = turn == effort.detail_rounds - 1
         views = effort.detail_views if last else effort.detail_views // 2 - 1
         stack = solve_each(stack, range(not last, len(layers)), partial(again, views=views))
@@ -144,20 +151,17 @@ def _fit_every_frame(
         report(float(np.searchsorted(frames, batch[0]) / len(frames)))
         stack = Stack(footage, tuple(layer.on_frames(batch) for layer in layers))
         movers = [index for index, moves in enumerate(moving) if moves[batch].any()]
-        stack = solve_each(
-            stack, movers, lambda stack, index: polish(stack, index, Precision(probes=2500, iterations=6), rests[index])
-        )
+        stack = solve_each(stack, movers, lambda stack, index: polish(stack, index, LAST_POLISH, rests[index]))
         for index, layer in enumerate(stack.layers):
             poses[index][batch] = layer.poses
             if layer.looks is not None and layer.changing.any():
                 stack = paint_looks(stack, index, layer.changing, layer.looks.kind)
                 looks[index] += filter(None, [stack.layers[index].looks])
     return [
-        replace(
-            layer,
-            poses=fitted,
-            looks=layer.looks
-            and replace(parts[0], textures=torch.cat([part.textures for part in parts]), index=layer.looks.index),
-        )
+        replace(layer, poses=fitted, looks=layer.looks and _joined(parts, layer.looks.index))
         for layer, fitted, parts in zip(layers, poses, looks, strict=True)
     ]
+
+
+def _joined(parts: list[Looks], index: np.ndarray) -> Looks:
+    return replace(parts[0], textures=torch.cat([part.textures for part in parts]), index=index)

@@ -11,6 +11,7 @@ import numpy as np
 
 from spritecore.model.limits import MOST_SPRITES
 from spritecore.stages.align import GAIN, HIT, judge
+from spritecore.stages.background import solve_background
 from spritecore.stages.cutout import Cut, Hint, belonging, cut_out
 from spritecore.stages.extract import add
 from spritecore.stages.finds import in_plate, is_backdrop, is_misfit, is_poor, matched_frames, support
@@ -20,7 +21,7 @@ from spritecore.stages.masks import dilate, extent, pieces, slope, totals, touch
 from spritecore.stages.nested import clear_plate, painted_over
 from spritecore.stages.rebase import rebase
 from spritecore.stages.stack import Stack
-from spritecore.stages.texture import repaint_sprite, solve_background
+from spritecore.stages.texture import repaint_sprite
 from spritecore.stages.track import Tracker
 from spritecore.stages.unite import unite
 from spritecore.stages.views import clarity

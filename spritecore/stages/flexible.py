@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from spritecore.stages.evidence import pull_back
 from spritecore.stages.footage import spread_out, to_image
 from spritecore.stages.inpaint import spread
 from spritecore.stages.layer import Change, Layer, Looks
@@ -18,7 +19,6 @@ from spritecore.stages.plate import imprint
 from spritecore.stages.pose import OPACITY, matrices_of, transform
 from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack, squared
-from spritecore.stages.texture import pull_back
 
 SHOWN, ABSENT, OTHER, SPILT, APART = range(5)
 """The columns of a tally: the shares of the artwork that look as in its texture, like the backdrop, or like neither;

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spritecore.model.affine import inverse_of
 from spritecore.stages.art import Art, read_at
 from spritecore.stages.places import Places, Windows
-from spritecore.stages.pose import OPACITY, inverse_of, matrices_of, transform
+from spritecore.stages.pose import OPACITY, matrices_of, transform
 
 ON_GRID = 1e-6
 """A matrix this close to a whole shift needs no resampling."""

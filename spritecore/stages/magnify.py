@@ -13,12 +13,13 @@ from torch.nn import functional
 
 from spritecore.render.warp import MOST_SAMPLES
 from spritecore.stages.art import Art
+from spritecore.stages.evidence import gather
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import blur, dilate, erode
 from spritecore.stages.parallel import MOST_TEXELS
 from spritecore.stages.pose import OPACITY, SCALE_X, SCALE_Y
 from spritecore.stages.stack import Stack
-from spritecore.stages.texture import FINE_OUTLIER, gather, solve_sprite
+from spritecore.stages.texture import FINE_OUTLIER, solve_sprite
 from spritecore.stages.views import on_frame
 
 SOFT_SCALE = 1.25
@@ -26,6 +27,7 @@ SOFT_SCALE = 1.25
 CLEAR_OPACITY, CLEAR_SHARE = 0.4, 0.2
 """A large frame tells something if the sprite has this opacity, and this share of it is on the frame."""
 VIEWS = 3
+"""How many of the large frames the finer texture is solved from."""
 GAIN = 0.8
 """The finer texture has to leave less than this share of the error on the large frames."""
 

@@ -9,13 +9,14 @@ from itertools import product
 import cv2
 import numpy as np
 
+from spritecore.model.affine import inverse_of
 from spritecore.stages.art import Art
 from spritecore.stages.camera import canvas_of, find_camera
 from spritecore.stages.footage import Footage, padded, spread_out, to_planes
 from spritecore.stages.inpaint import smooth_surface, spread
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import close, dilate, erode, largest_channel, length, pieces, slope, totals, warp
-from spritecore.stages.pose import chained, inverse_of, matrices_of, pose_at
+from spritecore.stages.pose import chained, matrices_of, pose_at
 
 MOST_FRAMES = 28
 """The frames from which the plate is put together."""

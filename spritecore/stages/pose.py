@@ -26,13 +26,6 @@ def matrices_of(poses: np.ndarray, anchor: tuple[float, float] = (0, 0)) -> np.n
     return compose(dict(zip(CHANNELS, poses.T, strict=True)), anchor)
 
 
-def inverse_of(matrices: np.ndarray) -> np.ndarray:
-    (a, b, x), (c, d, y) = matrices.transpose(1, 2, 0)
-    return (
-        np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]).transpose(2, 0, 1) / (a * d - b * c)[:, None, None]
-    )
-
-
 def chained(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     """The 2x3 matrix that does `inner` and then `outer`."""
     return outer @ np.vstack([inner, (0, 0, 1)])

@@ -5,11 +5,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spritecore.model.affine import inverse_of
 from spritecore.stages.art import Art
 from spritecore.stages.device import batches
 from spritecore.stages.masks import Rectangle
 from spritecore.stages.places import grid
-from spritecore.stages.pose import OPACITY, ROTATION, SCALE_X, SCALE_Y, X, Y, inverse_of, matrices_of, transform
+from spritecore.stages.pose import OPACITY, ROTATION, SCALE_X, SCALE_Y, X, Y, matrices_of, transform
 from spritecore.stages.stack import Stack, squared
 
 ZOOMS = (0.08, 0.14, 0.2, 0.27, 0.35, 0.43, 0.52, 0.61, 0.7, 0.8, 0.9, 1.0, 1.12, 1.3, 1.5, 1.75, 2.05, 2.4, 2.8)

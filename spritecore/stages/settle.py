@@ -1,11 +1,12 @@
 """Let tracked sprites settle together: with everything else in place, each texture and each track is solved again."""
 
 from spritecore.stages.align import Precision
+from spritecore.stages.background import solve_background
 from spritecore.stages.flexible import LEAST_STEPS, make_flexible
 from spritecore.stages.follow import follow, hold_while_hidden, polish
 from spritecore.stages.leads import loose_areas
 from spritecore.stages.stack import Stack
-from spritecore.stages.texture import repaint_sprite, solve_background
+from spritecore.stages.texture import COARSE_OUTLIER, repaint_sprite
 
 CAMERA_POLISH, SPRITE_POLISH = Precision(probes=2000, iterations=3), Precision(probes=700, iterations=4)
 """How closely the poses of a moving background, and of each sprite, are refined."""
@@ -13,7 +14,7 @@ MISSING_PIXELS, MISSING_SHARE = 4, 0.15
 """A sprite is looked for on a frame with this many pixels unexplained, and this share of its mass on top."""
 
 
-def repaint(stack: Stack, views: int, outlier: float = 0.2) -> Stack:
+def repaint(stack: Stack, views: int, outlier: float = COARSE_OUTLIER) -> Stack:
     stack = solve_background(stack, views)
     for index in stack.sprites:
         stack = repaint_sprite(stack, index, views, outlier)

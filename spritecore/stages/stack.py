@@ -11,12 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spritecore.model.affine import inverse_of
 from spritecore.stages.device import batches
 from spritecore.stages.footage import Footage, to_image
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import warp
 from spritecore.stages.places import Places, Windows
-from spritecore.stages.pose import inverse_of
 
 SATURATION = 0.2
 """The colour error that counts half as much as a wholly wrong pixel."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from spritecore.stages.background import MASKED, patched
 from spritecore.stages.cutout import Hint, belonging, new_layer
 from spritecore.stages.footage import to_planes
 from spritecore.stages.inpaint import inpaint, spread
@@ -24,6 +25,7 @@ from spritecore.stages.masks import (
     length,
     likeness,
     pieces,
+    subsample,
     totals,
     touching,
     warp,
@@ -34,7 +36,29 @@ from spritecore.stages.nested import claimed, on_smooth, ring
 from spritecore.stages.segmenter import Segmenter
 from spritecore.stages.sighting import Sighting
 from spritecore.stages.stack import Stack
-from spritecore.stages.texture import background_art
+
+LEAST_SHARE, LEAST_PIXELS = 0.01, 3
+"""A box holds nothing if its mask is less than this share of it, or this many pixels."""
+LEAST_OWN = 0.3
+"""The colours in a box leave out other boxes only if more than this share of it remains."""
+INSIDE_SAMPLES, CANDIDATES, VOTERS = 3000, 400, 1000
+"""The most pixels sampled in a box, tried as the sprite's colour, and compared with each on either side of the box."""
+NOVELTY_PERCENTILE = 3
+"""A colour's novelty is this percentile of its distances from the pixels round the box."""
+LEAST_ALPHA, OFF_LINE = 0.3, 0.25
+"""A pixel of the mask is this share of the way from the backdrop to the colour, and under this share off that line."""
+LEAST_WIDTH, LEAST_HEIGHT = 0.7, 0.6
+"""The shares of the box that a mask by colour has to span."""
+FOREIGN, MOST_STRAY = 0.1, 0.15
+"""A colour this far from all round the box is foreign. Such pixels outside the mask stay under this share of it."""
+PRINTED_SHARE, CONVEXITY = 0.3, 0.9
+"""A hole is print if this share of it is foreign. Then all holes are, in a shape that fills this share of its hull."""
+THICK_SHARE, PLAIN_PERCENTILE = 0.2, 70
+"""A mask is thick if this share of it is well inside its edge. Then this percentage of that has to be the colour."""
+FIT_SLACK = 0.1
+"""The model's first mask is taken whose extent fits the box within this much of the best one's."""
+LEAST_GRAB, GRAB_ITERATIONS = 25, 3
+"""GrabCut runs on boxes of at least this many pixels, for this many iterations."""
 
 
 def lift(
@@ -54,7 +78,7 @@ def lift(
     else:
         mask, behind = found
         doubt, solid = np.zeros(mask.shape, np.float32), np.zeros_like(mask)
-    if mask.sum() < max(0.01 * area(hint.box), 3):
+    if mask.sum() < max(LEAST_SHARE * area(hint.box), LEAST_PIXELS):
         return None
     region = within(hint.window(size))
     taken = dilate(mask, 1)
@@ -70,49 +94,49 @@ def _by_colour(image: np.ndarray, hint: Hint, others: np.ndarray, noise: float) 
     """The mask of text or a plain shape: one colour that spans the box, is rare round it, and leaves only backdrop."""
     size = image.shape[1::-1]
     box, around = filled(hint.box, size), ring(hint, size, others)
-    own = box & ~others if (box & ~others).sum() > 0.3 * box.sum() else box
+    own = box & ~others if (box & ~others).sum() > LEAST_OWN * box.sum() else box
     if not around.any():
         return None
-    inside, outside = image[own], image[around]
-    inside = inside[:: len(inside) // 3000 + 1]
-    # Colours that fill whole pixels repeat exactly, and thin strokes at least stand out from everything round the box.
-    candidates = inside[:: len(inside) // 400 + 1]
-    distances, beyond = (
-        length(candidates[:, None] - pixels[:: len(pixels) // 1000 + 1]) for pixels in (inside, outside)
-    )
-    exact = 2 * noise + 0.02
-    novelty = np.percentile(beyond, 3, axis=1)
-    scores = ((distances < exact).mean(1) - 2 * (beyond < exact).mean(1)).clip(min=0) ** 0.5 * (novelty + 0.03)
-    colour = candidates[scores.argmax()]
+    outside, exact = image[around], 2 * noise + 0.02
+    colour, novelty = _own_colour(subsample(image[own], INSIDE_SAMPLES), outside, exact)
     distance = length(image - colour)
     window = filled(hint.window(size), size)
-    core = (distance < max(0.5 * novelty[scores.argmax()], exact)) & window
+    core = (distance < max(0.5 * novelty, exact)) & window
     behind, _ = inpaint(image, ~dilate(core, 2))
     for _ in range(2):
         toward = colour - behind
         alpha = dot(image - behind, toward) / (dot(toward, toward) + 1e-3)
-        on_line = length(image - behind - alpha[..., None] * toward) < 0.25 * length(toward) + exact
-        mask = belonging(touching((alpha > 0.3) & on_line & window | core, core), hint)
+        on_line = length(image - behind - alpha[..., None] * toward) < OFF_LINE * length(toward) + exact
+        mask = belonging(touching((alpha > LEAST_ALPHA) & on_line & window | core, core), hint)
         behind, _ = inpaint(image, ~dilate(mask, 1))
     x0, y0, x1, y1 = extent(mask & box)
-    if x1 - x0 < 0.7 * (hint.box[2] - hint.box[0]) or y1 - y0 < 0.6 * (hint.box[3] - hint.box[1]):
+    if x1 - x0 < LEAST_WIDTH * (hint.box[2] - hint.box[0]) or y1 - y0 < LEAST_HEIGHT * (hint.box[3] - hint.box[1]):
         return None
     foreign = np.zeros_like(mask)
-    foreign[window] = likeness(image[window], outside) > 0.1
+    foreign[window] = likeness(image[window], outside) > FOREIGN
     foreign &= ~dilate(mask, 1) | (~on_line & ~mask)
     labels, count = pieces(holes(mask), 4)
-    printed = totals(labels, count, foreign) > 0.3 * totals(labels, count)
+    printed = totals(labels, count, foreign) > PRINTED_SHARE * totals(labels, count)
     printed[0] = False
     if erode(mask, 2).any() and printed.any():
-        mask |= holes(mask) if (mask | holes(mask)).sum() > 0.9 * hull(mask).sum() else printed[labels]
+        mask |= holes(mask) if (mask | holes(mask)).sum() > CONVEXITY * hull(mask).sum() else printed[labels]
     stray = (foreign & own & ~mask).sum()
-    thick = erode(mask, 2).sum() > 0.2 * mask.sum()
-    plain = (
-        np.percentile(distance[erode(mask, 2) & ~holes(core)], 70) < exact
-        if thick and (erode(mask, 2) & ~holes(core)).any()
-        else True
-    )
-    return mask if stray < 0.15 * mask.sum() and plain else None
+    inner = erode(mask, 2)
+    fill = inner & ~holes(core)
+    thick = inner.sum() > THICK_SHARE * mask.sum()
+    plain = not (thick and fill.any()) or np.percentile(distance[fill], PLAIN_PERCENTILE) < exact
+    return mask if stray < MOST_STRAY * mask.sum() and plain else None
+
+
+def _own_colour(inside: np.ndarray, outside: np.ndarray, exact: float) -> tuple[np.ndarray, np.floating]:
+    """The colour that best tells the (n, 3) pixels in a box from those round it, and its distance from those."""
+    candidates = subsample(inside, CANDIDATES)
+    distances, beyond = (length(candidates[:, None] - subsample(pixels, VOTERS)) for pixels in (inside, outside))
+    # Colours that fill whole pixels repeat exactly, and thin strokes at least stand out from everything round the box.
+    repeats = ((distances < exact).mean(1) - 2 * (beyond < exact).mean(1)).clip(min=0)
+    novelty = np.percentile(beyond, NOVELTY_PERCENTILE, axis=1)
+    best = (repeats**0.5 * (novelty + 0.03)).argmax()
+    return candidates[best], novelty[best]
 
 
 def _by_model(image: np.ndarray, hint: Hint, segmenter: Segmenter) -> np.ndarray:
@@ -132,18 +156,18 @@ def _by_model(image: np.ndarray, hint: Hint, segmenter: Segmenter) -> np.ndarray
 
     fits = [fit(mask) for mask in masks]
     result = np.zeros(size[::-1], bool)
-    result[within(view)] = next(mask for mask, value in zip(masks, fits, strict=True) if value >= max(fits) - 0.1)
+    result[within(view)] = next(mask for mask, value in zip(masks, fits, strict=True) if value >= max(fits) - FIT_SLACK)
     return belonging(result, hint)
 
 
 def _grab(picture: np.ndarray, box: Rectangle) -> np.ndarray:
     """A mask from colour statistics alone."""
     labels = np.where(filled(box, picture.shape[1::-1]), cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
-    if labels.all() or area(box) < 25:
+    if labels.all() or area(box) < LEAST_GRAB:
         return labels > 0
     cv2.setRNGSeed(0)
     models = np.zeros((1, 65)), np.zeros((1, 65))
-    cv2.grabCut((picture * 255).astype(np.uint8), labels, box, *models, 3, cv2.GC_INIT_WITH_MASK)
+    cv2.grabCut((picture * 255).astype(np.uint8), labels, box, *models, GRAB_ITERATIONS, cv2.GC_INIT_WITH_MASK)
     return labels == cv2.GC_PR_FGD
 
 
@@ -159,13 +183,10 @@ def _erase(
             warp(plane, layer.matrices[frame], art.size) for plane in (mask.astype(np.float32), image, behind, doubt)
         )
         colour, alpha = art.image[..., :3], art.image[..., 3:]
-        holds = (masked > 0.3) & (alpha[..., 0] > 0)
+        holds = (masked > MASKED) & (alpha[..., 0] > 0)
         if art.opaque:
             holds &= dilate(length(colour - picture) < length(colour - backdrop), 1)
-            before = np.zeros_like(unsure) if art.doubt is None else art.doubt
-            art = background_art(
-                np.where(holds[..., None], backdrop, colour), np.where(holds, unsure, before), art, holds | (before > 0)
-            )
+            art = patched(art, holds, backdrop, unsure)
         else:
             holds &= dilate(length(colour - alpha * picture) < 0.1 * alpha[..., 0] + 0.01, 1)
             art = replace(art, texture=to_planes(spread(art.image, ~holds), stack.footage.device))

@@ -6,10 +6,11 @@ from itertools import combinations, permutations
 import numpy as np
 import torch
 
+from spritecore.model.affine import inverse_of
 from spritecore.stages.footage import spread_out, to_planes
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import warp
-from spritecore.stages.pose import OPACITY, chained, inverse_of
+from spritecore.stages.pose import OPACITY, chained
 from spritecore.stages.stack import Stack
 from spritecore.stages.views import clarity
 

@@ -5,13 +5,14 @@ import pytest
 import torch
 
 from spritecore.bench import artwork
+from spritecore.model.affine import inverse_of
 from spritecore.render.composite import draw, premultiply
 from spritecore.stages.art import Art
 from spritecore.stages.footage import Footage, shrink
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import warp
 from spritecore.stages.places import Windows
-from spritecore.stages.pose import OPACITY, inverse_of, matrices_of, transform
+from spritecore.stages.pose import OPACITY, matrices_of, transform
 from spritecore.stages.rebase import rebase
 from spritecore.stages.stack import Stack
 
