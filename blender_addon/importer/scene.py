@@ -1,8 +1,10 @@
 """A result as a new scene that renders what the core renders."""
 
+from contextlib import suppress
 from itertools import pairwise
 
 import bpy
+import numpy as np
 
 from ..bridge.errors import UserError
 from ..bridge.result import Result
@@ -14,6 +16,10 @@ CAMERA_HEIGHT = 20
 MOST_LAYERS = 256
 SMOOTH_SAMPLES = 4
 ALIASING_SIZE = 0.5
+ALIASING_TEXEL = 0.45
+"""Pixels to a texel below which a resting picture aliases. A half is exact, and a measured half may be a bit less."""
+FAINT = 0.05
+"""A sprite whose scale times its opacity is below this is not in view."""
 
 
 def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Scene:
@@ -43,6 +49,7 @@ def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Sc
     ]
     planes.stack(sprites)
     suit_backdrop(scene)
+    suit_content(scene)
     return scene
 
 
@@ -71,14 +78,32 @@ def suit_backdrop(scene: bpy.types.Scene) -> None:
 
 def suit_content(scene: bpy.types.Scene) -> None:
     """Follow an edit with the settings that depend on the sprites, unless the user has set their own."""
-    sprites = planes.sprites_in(scene)
+    sprites, stage = planes.sprites_in(scene), Stage.as_edited(scene)
     for text in (sprite for sprite in sprites if sprite.type == "FONT"):
-        lettering.soften(text, animation.largest_scale(text, Stage.as_edited(scene).frames))
+        lettering.soften(text, _resting_scale(text, stage) or animation.largest_scale(text, stage.frames))
     # One sample at each pixel's centre is exact. Only a picture that has been shrunk a long way needs more.
     if scene.cycles.samples in (1, SMOOTH_SAMPLES):
-        would_alias = any(sprite.type == "MESH" and state(sprite).size < ALIASING_SIZE for sprite in sprites)
+        would_alias = any(sprite.type == "MESH" and _would_alias(sprite, stage) for sprite in sprites)
         scene.cycles.samples = SMOOTH_SAMPLES if would_alias else 1
         scene.cycles.pixel_filter_type = "BOX" if would_alias else "BLACKMAN_HARRIS"
+
+
+def _would_alias(sprite: bpy.types.Object, stage: Stage) -> bool:
+    if state(sprite).size < ALIASING_SIZE:
+        return True
+    with suppress(UserError):  # a sprite that has lost its picture must not stop an edit of another
+        return 0 < _resting_scale(sprite, stage) * max(map(abs, planes.layout_of(sprite).texel)) < ALIASING_TEXEL
+    return False
+
+
+def _resting_scale(sprite: bpy.types.Object, stage: Stage) -> float:
+    """The usual scale of the frames on which it is in view and keeps its size; 0 if there are none."""
+    names, frames = ("x", "y", "scale_x", "scale_y", "opacity"), stage.frames
+    x, y, wide, tall, opacity = (np.abs(animation.evaluate(sprite, name, frames)) for name in names)
+    scale = np.maximum(wide, tall)
+    in_view = (scale * opacity > FAINT) & (x <= stage.width * PIXEL / 2) & (y <= stage.height * PIXEL / 2)
+    held = scale[1:][in_view[1:] & np.isclose(scale[1:], scale[:-1])]
+    return float(np.median(held)) if len(held) else 0.0
 
 
 def _add_camera(scene: bpy.types.Scene) -> None:

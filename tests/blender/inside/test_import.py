@@ -148,3 +148,45 @@ def test_a_long_line_is_still_visible_in_its_thumbnail(studio):
     textures, line = studio.module("importer.textures"), np.ones((10, 400, 4))
     image = textures.add_thumbnail(textures.pack("Line", [studio.module("bridge.png").encode(line)]))
     assert (np.reshape(image.preview.icon_pixels_float[:], (-1, 4))[:, 0] > 0.9).mean() > 0.25
+
+
+def load_with_scale(studio, folder, *keys):
+    """The ad, with the title's scale running straight through these (frame, scale) keys."""
+    shutil.copytree(studio.material / "ad", folder / "ad")
+    data = json.loads((folder / "ad" / "scene.json").read_text())
+    straight = [{"frame": at[0], "value": at[1], "left": at, "right": at, "interpolation": "linear"} for at in keys]
+    curve = {"value": keys[0][1], "keys": straight}
+    data["sprites"][2]["curves"] |= {"scale_x": curve, "scale_y": curve}
+    (folder / "ad" / "scene.json").write_text(json.dumps(data))
+    return studio.load(folder / "ad")
+
+
+@pytest.mark.parametrize(
+    ("keys", "samples"),
+    [
+        ([(8, 1), (14, 1 / 3)], 4),
+        ([(8, 1), (14, 0.499)], 1),
+        ([(8, 0.1), (16, 1)], 1),
+        ([(0, 1), (23, 0.1)], 1),
+    ],
+    ids=["rests at a third", "rests at a half", "grows from small", "never rests"],
+)
+def test_only_a_sprite_that_rests_below_half_size_takes_more_samples(studio, tmp_path, keys, samples):
+    scene = load_with_scale(studio, tmp_path, *keys)
+    assert scene.cycles.samples == samples
+    bpy.ops.sprites.remove(sprite="Title")
+    assert scene.cycles.samples == 1
+
+
+def test_text_for_a_sprite_that_was_once_larger_has_soft_edges_at_rest(studio, tmp_path):
+    scene = load_with_scale(studio, tmp_path, (8, 1), (14, 0.25))
+    bpy.ops.sprites.replace_text(sprite="Title", text="Hello")
+    assert bpy.data.objects["Title"].data.bevel_depth * 0.25 * 100 == pytest.approx(1)
+    assert scene.cycles.samples == 1
+
+
+def test_a_sprite_without_its_picture_does_not_stop_other_edits(studio):
+    studio.load()
+    bpy.data.objects["Logo"].active_material = None
+    bpy.ops.sprites.remove(sprite="Star")
+    assert studio.order() == ["Background", "Logo", "Title"]
