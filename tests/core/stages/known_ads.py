@@ -1,10 +1,12 @@
 """A scene with known sprites, flattened, decomposed, and compared with itself sprite by sprite."""
 
 import warnings
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from scipy.optimize import linear_sum_assignment
 
 import spritecore
@@ -65,6 +67,21 @@ def large_ad():
         backdrop=artwork.photo((373, 211), 3),
         frames=12,
     )
+
+
+def smooth_ad():
+    """The simple ad at 30 frames a second."""
+    card = place("Card", CARD, (40, 30), animations.slide((-64, 0), enter=(0, 21)))
+    arrow = place("Arrow", ARROW, (92, 66), animations.fade(enter=(12, 26)))
+    return replace(scene_of(card, arrow, frames=30), fps=30)
+
+
+def shrinking_ad(size=SIZE):
+    """Words that arrive twice as large as they come to rest."""
+    words = artwork.text("Go now", size[0] // 5, "white", 0.5)
+    shrink = dict.fromkeys(("scale_x", "scale_y"), animations.keyed([(2, 1), (10, 0.5)], animations.LINEAR))
+    sprite = place("Words", words, (size[0] / 2, size[1] / 2), shrink | animations.fade(enter=(0, 2)))
+    return scene_of(sprite, backdrop=artwork.photo(size, 3))
 
 
 def still_ad():
@@ -141,6 +158,22 @@ def decompose(clip, boxes=(), **choices):
     """`spritecore.decompose`, which must not divide by zero or take the mean of nothing on the way."""
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
         return spritecore.decompose(clip, boxes, settings=settings(**choices))
+
+
+@contextmanager
+def torch_threads(count):
+    """Sprites are solved on as many threads as torch has."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def boxes_on(scene, **frames):
+    """A box round each named sprite, on its own frame."""
+    return [box for name, frame in frames.items() for box in boxes_at(scene, frame) if box.name == name]
 
 
 def foreground(scene):

@@ -19,12 +19,13 @@ from known_ads import (
 )
 
 from spritecore.bench import animations, artwork
-from spritecore.bench.prompts import simulate_boxes
+from spritecore.bench.prompts import boxes_at, simulate_boxes
 from spritecore.bench.scenes import place
 from spritecore.stages.masks import dilate, erode, holes
 
 SLIDE = animations.slide((-120, 0), enter=(0, 10))
 FADE = animations.fade(enter=(1, 8))
+GLASS = artwork.shape("rounded", (56, 40), (255, 255, 255, 128))
 
 
 def at_rest(trial, name):
@@ -72,8 +73,7 @@ def test_a_soft_shadow_goes_with_its_sprite():
 
 
 def test_a_translucent_panel_keeps_its_alpha():
-    glass = artwork.shape("rounded", (56, 40), (255, 255, 255, 128))
-    trial = Trial(scene_of(place("Glass", glass, (64, 48), SLIDE)))
+    trial = Trial(scene_of(place("Glass", GLASS, (64, 48), SLIDE)))
     trial.assert_recovered()
     got, want = at_rest(trial, "Glass")
     assert got[3][erode(want[3] > 0.4, 1)].mean() == pytest.approx(0.5, abs=0.06)
@@ -95,3 +95,27 @@ def test_a_source_with_alpha_gives_a_transparent_background(boxed):
     assert len(trial.found.sprites) == 3
     assert max(map(trial.matte, trial.names)) < 0.05
     assert np.abs(pictures(trial.found) - pictures(truth))[..., 3].mean() < 0.003
+
+
+def test_a_plain_shape_has_no_hole_at_a_patch_of_another_colour():
+    badge = artwork.over(artwork.shape("rounded", (60, 44), "white"), artwork.shape("ellipse", (10, 10), "blue"))
+    got, want = at_rest(Trial(scene_of(place("Badge", badge, (64, 48), FADE))), "Badge")
+    assert got[3][want[3] == 1].min() > 0.9
+
+
+def test_close_coloured_text_is_told_from_its_shadow():
+    words = artwork.with_shadow(artwork.text("Summer\nmemories", 16, "red", 0.5), 2, 0.7)
+    backdrop = artwork.gradient(SIZE, "#8090c0", "#a0b0b0")
+    Trial(scene_of(place("Words", words, (64, 48), FADE), backdrop=backdrop)).assert_recovered()
+
+
+def test_a_panel_over_a_gradient_keeps_its_alpha():
+    Trial(scene_of(place("Glass", GLASS, (64, 48), FADE), backdrop=SKY)).assert_recovered()
+
+
+def test_what_passes_behind_part_of_a_panel_tells_the_alpha_of_all():
+    crossing = animations.slide((-104, 0), (5, 15), ease=animations.LINEAR) | animations.fade(enter=(0, 2))
+    dot = place("Dot", artwork.shape("ellipse", (12, 12), "red"), (116, 30), crossing)
+    glass = place("Glass", GLASS, (64, 48), animations.fade(enter=(0, 4)))
+    truth = scene_of(dot, glass, backdrop=artwork.flat(SIZE, "navy"))
+    Trial(truth, boxes_at(truth, 15)).assert_recovered()

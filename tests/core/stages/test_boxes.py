@@ -9,8 +9,10 @@ from known_ads import (
     CARD,
     SKY,
     Trial,
+    boxes_on,
     damaged,
     decompose,
+    foreground,
     has_note,
     scene_of,
     simple_ad,
@@ -120,3 +122,32 @@ def test_a_sprite_that_mostly_fits_badly_has_low_confidence_or_is_marked_flexibl
     sprites = {sprite.name: sprite for sprite in decompose(*damaged([*range(7, 15)])).sprites}
     assert sprites["Card"].confidence < DOUBTFUL_CONFIDENCE or sprites["Card"].texture_index is not None
     assert sprites["Arrow"].confidence > DOUBTFUL_CONFIDENCE
+
+
+def test_a_second_box_round_one_sprite_gives_no_second_sprite():
+    truth = simple_ad()
+    trial = Trial(truth, [*boxes_at(truth, 15), replace(boxes_on(truth, Card=5)[0], name="Again")])
+    trial.assert_recovered()
+    assert has_note(trial.found, "nothing in the box")
+
+
+def test_a_box_that_a_look_alike_strays_into_keeps_its_sprite():
+    star = artwork.shape("star", (22, 22), "gold")
+    crossings = ({"x": animations.keyed([(start, -80), (start + 12, 80)], animations.LINEAR)} for start in (0, 3))
+    truth = scene_of(*map(place, ["One", "Two"], [star] * 2, [(64, 48)] * 2, crossings), frames=20)
+    boxes = boxes_on(truth, One=3, Two=12)
+    found = Trial(truth, boxes).found
+    assert sorted(sprite.name for sprite in foreground(found)) == ["One", "Two"]
+    for box in boxes:
+        assert boxes_on(found, **{box.name: box.frame})[0].box == pytest.approx(box.box, abs=1)
+
+
+def test_a_shape_in_another_colour_with_its_own_box_is_another_sprite():
+    red = place("Red", artwork.text("Book now", 22, "red", 1), (64, 40), animations.fade((0, 2), (9, 10)))
+    white = place("White", artwork.text("Book now", 22, "white", 1), (64, 40), animations.fade(enter=(9, 10)))
+    # It keeps the frames unlike, so that there are enough of them to pass for a change of colour.
+    crossing = animations.slide((-95, 0), (0, 19), ease=animations.LINEAR)
+    truth = scene_of(
+        red, white, place("Mover", artwork.shape("arrow", (20, 14), "lime"), (110, 84), crossing), frames=20
+    )
+    Trial(truth, boxes_on(truth, Red=5, White=19, Mover=19)).assert_recovered()

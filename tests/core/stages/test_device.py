@@ -14,9 +14,12 @@ from known_ads import (
     needs_model,
     panning_ad,
     pictures,
+    shrinking_ad,
     simple_ad,
+    smooth_ad,
     still_ad,
     swapping_ad,
+    torch_threads,
     two_shots,
     wiping_ad,
     zooming_ad,
@@ -109,6 +112,8 @@ EVERY_STAGE = {
     "a pan": (lambda: panning_ad(*simple_ad().sprites[1:]), 15),
     "still": (still_ad, 15),
     "alpha": (lambda: without_background(simple_ad()), 15),
+    "larger than at rest": (shrinking_ad, 15),
+    "draft": (smooth_ad, 29),
 }
 """Scenes that between them reach every stage, and the frame on which each is boxed."""
 
@@ -116,7 +121,8 @@ EVERY_STAGE = {
 def job(case):
     make, frame = EVERY_STAGE[case]
     truth = make()
-    return truth, to_clip(truth), [] if frame is None else boxes_at(truth, frame)
+    boxes = [] if frame is None else boxes_at(truth, frame)
+    return truth, to_clip(truth), boxes, "draft" if case == "draft" else "normal"
 
 
 class AsStrictAsAGpu(TorchFunctionMode):
@@ -138,9 +144,10 @@ class AsStrictAsAGpu(TorchFunctionMode):
 
 @pytest.mark.parametrize("case", EVERY_STAGE)
 def test_every_tensor_is_on_the_chosen_device(case):
-    truth, clip, boxes = job(case)
-    with torch.device("meta"), AsStrictAsAGpu():
-        found = decompose(clip, boxes)
+    truth, clip, boxes, quality = job(case)
+    # Both modes hold only on the thread that enters them.
+    with torch_threads(1), torch.device("meta"), AsStrictAsAGpu():
+        found = decompose(clip, boxes, quality=quality)
         rendered = pictures(found)
     assert len(foreground(found)) == len(foreground(truth))
     assert np.abs(rendered - pictures(truth)).mean() < 0.004
@@ -149,8 +156,8 @@ def test_every_tensor_is_on_the_chosen_device(case):
 @needs_cuda
 @pytest.mark.parametrize("case", EVERY_STAGE)
 def test_cuda_finds_what_the_cpu_finds(case):
-    truth, clip, boxes = job(case)
-    on_cpu, on_cuda = (Trial(truth, boxes, clip, device=name) for name in ("cpu", "cuda"))
+    truth, clip, boxes, quality = job(case)
+    on_cpu, on_cuda = (Trial(truth, boxes, clip, device=name, quality=quality) for name in ("cpu", "cuda"))
     assert on_cuda.found.notes == on_cpu.found.notes
     assert len(on_cuda.found.sprites) == len(on_cpu.found.sprites)
     for name in on_cpu.names:

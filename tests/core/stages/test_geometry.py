@@ -7,11 +7,11 @@ import torch
 from spritecore.bench import artwork
 from spritecore.model.affine import inverse_of
 from spritecore.render.composite import draw, premultiply
-from spritecore.stages.art import Art
+from spritecore.stages.art import LARGEST_TILE, Art
 from spritecore.stages.footage import Footage, shrink
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import warp
-from spritecore.stages.places import Windows
+from spritecore.stages.places import Spots, Windows
 from spritecore.stages.pose import OPACITY, matrices_of, transform
 from spritecore.stages.rebase import rebase
 from spritecore.stages.stack import Stack
@@ -105,3 +105,47 @@ def test_rebasing_on_the_resting_frame_keeps_the_picture(random):
     before, after = drawn(layer), drawn(moved)
     assert np.abs(after - before)[moved.key].max() < 0.002
     assert (np.abs(after - before).sum((1, 2, 3)) / before.sum((1, 2, 3))).max() < 0.15  # It is resampled twice.
+
+
+def as_spots(windows):
+    return Spots(windows.points.contiguous(), windows.reach, windows.step)
+
+
+@pytest.mark.parametrize("opaque", [False, True], ids=["sprite", "background"])
+def test_a_window_is_drawn_as_its_points_are(random, opaque):
+    art = Art(torch.tensor(random.uniform(size=(4, 30, 40)), dtype=torch.float32), (20, 15), opaque)
+    frames = np.arange(3)
+    for trial in range(120):
+        poses = random_poses(random, 3, (0.3, 1.5))
+        if trial % 4:
+            poses[:, :OPACITY] = poses[0, :OPACITY]
+        if trial % 4 > 1:
+            poses[:, :OPACITY] = (*poses[0, :2].round(), 0, 1, 1, 0)
+        corners = random.integers(0, 80, (3 if trial % 5 == 0 else 1, 2)) * np.ones((3, 1))
+        size = tuple(random.integers(1, 30, 2).tolist())
+        layer, windows = Layer(art, poses), Windows(corners, size, torch.device("cpu"), int(random.integers(1, 3)))
+        assert (layer.draw(frames, windows) - layer.draw(frames, as_spots(windows))).abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("step", [1, 2])
+@pytest.mark.parametrize("alike", [True, False])
+def test_a_window_is_read_and_composited_as_its_points_are(random, step, alike):
+    pixels = random.integers(0, 256, (6, SIDE - 1, SIDE - 3, 4), np.uint8)
+    footage, frames = Footage(pixels, np.ones(6, int), 0.004, torch.device("cpu")), random.permutation(6)[:5]
+    plate = Art(premultiply(artwork.photo(footage.size)), (0, 0), True)
+    sprites = [Layer(Art(premultiply(BLOB), (19, 15)), random_poses(random, 6, (0.3, 1.5))) for _ in range(3)]
+    sprites[0].poses[::2, OPACITY] = 0
+    stack = Stack(footage, (Layer(plate, np.tile([0.0, 0, 0, 1, 1, 0, 1], (6, 1))), *sprites))
+    corners = random.integers(0, 30 // step, (1 if alike else 5, 2)) * np.full((5, 1), float(step))
+    windows = Windows(corners, (64 // step, 60 // step), footage.device, step)
+    assert torch.equal(footage.read(frames, windows), footage.read(frames, as_spots(windows)))
+    cropped, sampled = (stack.around(3, frames, places) for places in (windows, as_spots(windows)))
+    assert (cropped.residual - sampled.residual).abs().max() < 0.002
+
+
+@pytest.mark.parametrize("side", [60, int(LARGEST_TILE**0.5) + 1], ids=["on a sheet", "too large for one"])
+def test_mixed_scales_are_drawn_as_each_is_alone(random, side):
+    art = Art(torch.tensor(random.uniform(size=(4, side, side)), dtype=torch.float32), (side / 2, side / 2))
+    poses = random_poses(random, 6, (0.1, 1.2))
+    alone = np.concatenate([drawn(Layer(art, pose[None])) for pose in poses])
+    assert np.abs(drawn(Layer(art, poses)) - alone).max() < 0.002
