@@ -34,7 +34,8 @@ from spritecore.stages.shots import Shot, cross, find_shots, join
 from spritecore.stages.stack import Stack
 from spritecore.stages.swap import split_swaps
 from spritecore.stages.texture import FINE_OUTLIER
-from spritecore.stages.thin import filled_in, thinned
+from spritecore.stages.thin import filled_in, stride_for, thinned
+from spritecore.stages.trade import trade
 from spritecore.stages.transparency import Flattened, flatten, restore_alpha
 from spritecore.stages.unite import unite
 from spritecore.stages.views import views_of_all
@@ -135,11 +136,11 @@ def _structure(clip: Clip, boxes: Sequence[Box], settings: Settings, device: tor
     effort, segmenter = EFFORTS[settings.quality], Segmenter(settings.segmenter, device)
     scanned = scan(clip, boxes, effort.working_pixels, _reduction(clip, effort), device, span.stage("Reading", 0, 0.15))
     shots = find_shots(scanned.footage)
-    stride = max(int(clip.fps / effort.rate + 0.1), 1) if effort.rate else 1
     stacks, live = [], False
     for shot, hints in zip(shots, hints_by_shot(group(boxes), scanned, [shot.frames for shot in shots]), strict=True):
         footage = scanned.footage if len(shots) == 1 else scanned.footage.pick(shot.frames)
         part = _share(span.part(0.15, 1), shot, scanned)
+        stride = stride_for(footage, clip.fps, effort.rate)
         stack, filmed = _explain_shot(footage, hints, segmenter, effort, stride, part)
         stacks.append(stack)
         live |= filmed
@@ -192,7 +193,7 @@ def _explain(
 
 def _settle(stack: Stack, effort: Effort, span: Span, last: bool) -> Stack:
     span.stage("Ordering")
-    stack = reorder(unite(stack))
+    stack = reorder(trade(unite(stack)))
     span.stage("Painting", 0.2)
     stack = repaint(stack, effort.views)
     span.stage("Tracking again", 0.5)

@@ -6,8 +6,7 @@ import torch
 from spritecore.stages.art import FAINT, Art
 from spritecore.stages.evidence import pull_back
 from spritecore.stages.footage import spread_out, to_planes
-from spritecore.stages.inpaint import spread
-from spritecore.stages.masks import blur, commonest, dilate, erode, length, pieces, totals, touching
+from spritecore.stages.masks import blur, commonest, dilate, erode, length, pieces, totals
 from spritecore.stages.places import Spots, grid
 from spritecore.stages.pose import OPACITY
 from spritecore.stages.stack import Stack, squared
@@ -57,10 +56,7 @@ def carve(stack: Stack, index: int) -> Stack:
     alien = blur(alien & ~_fill(art), 1) > ALIEN_SHARE * blur(art.alpha > FAINT, 1) + 1e-3
     if (art.alpha * ~alien).sum() < LEAST_LEFT * art.mass:
         return stack
-    # What lay wholly on top of the sprite has hidden some of it, and is no hole in it.
-    covered = alien & ~touching(alien, dilate(~alien & (art.alpha < 0.5 * art.alpha.max()), 1))
-    beneath = spread(art.image, ~dilate(covered, 1)) * dilate(covered, 1)[..., None]
-    kept = to_planes(art.image * ~(alien | dilate(covered, 1))[..., None] + beneath, stack.footage.device)
+    kept = to_planes(art.image * ~alien[..., None], stack.footage.device)
     return stack.put(index, layer.with_art(Art(kept, art.anchor, trust=art.trust)))
 
 

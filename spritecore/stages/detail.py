@@ -130,7 +130,7 @@ def _sharpen(
         stack = solve_each(stack, range(not last, len(layers)), partial(again, views=views))
     finer = solve_each(stack, stack.sprites, magnify) if effort.magnifies else stack
     return [
-        with_finer_art(layer, new.art, abs(old.poses[0, SCALE_X] / new.poses[0, SCALE_X]))
+        with_finer_art(layer, new.art, round(old.poses[old.key, SCALE_X] / new.poses[old.key, SCALE_X]))
         for layer, old, new in zip(layers, stack.layers, finer.layers, strict=True)
     ]
 

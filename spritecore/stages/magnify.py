@@ -12,8 +12,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from spritecore.render.warp import MOST_SAMPLES
+from spritecore.stages.align import Precision
 from spritecore.stages.art import Art
 from spritecore.stages.evidence import gather
+from spritecore.stages.follow import polish
 from spritecore.stages.layer import Layer
 from spritecore.stages.masks import blur, dilate, erode
 from spritecore.stages.parallel import MOST_TEXELS
@@ -28,6 +30,8 @@ CLEAR_OPACITY, CLEAR_SHARE = 0.4, 0.2
 """A large frame tells something if the sprite has this opacity, and this share of it is on the frame."""
 VIEWS = 3
 """How many of the large frames the finer texture is solved from."""
+ROUNDS, POLISH = 3, Precision(probes=3000)
+"""Turns of solving the texture and refining the poses, which the coarse texture placed only roughly."""
 GAIN = 0.8
 """The finer texture has to leave less than this share of the error on the large frames."""
 
@@ -59,15 +63,19 @@ def magnify(stack: Stack, index: int) -> Stack:
     smooth = coarse.enlarged(times)
     after = before.put(index, with_finer_art(before.layers[index], smooth, times))
     seen = gather(after, index, np.arange(len(frames)), np.ones(len(frames)), FINE_OUTLIER).weight > 0
-    solved = solve_sprite(after, index, VIEWS, FINE_OUTLIER).layers[index].art.texture
     shown = smooth.texture.new_tensor(blur(erode(seen, 2), 1) * dilate(smooth.alpha > 0, 1))
-    fine = replace(smooth, texture=_averaging_to(coarse.texture, torch.lerp(smooth.texture, solved, shown), times))
-    after = after.put(index, after.layers[index].with_art(fine))
+    rest = with_finer_art(layer, smooth, times).poses[layer.key]
+    for _ in range(ROUNDS):
+        solved = solve_sprite(after, index, VIEWS, FINE_OUTLIER).layers[index].art.texture
+        fine = replace(smooth, texture=_averaging_to(coarse.texture, torch.lerp(smooth.texture, solved, shown), times))
+        after = polish(after.put(index, after.layers[index].with_art(fine)), index, POLISH, rest)
     costs = [each.cost(np.arange(len(frames)), layer.reach[frames]).sum() for each in (before, after)]
-    return stack.put(index, with_finer_art(layer, fine, times)) if costs[1] < GAIN * costs[0] else stack
+    if costs[1] >= GAIN * costs[0]:
+        return stack
+    return polish(stack.put(index, with_finer_art(layer, fine, times)), index, POLISH, rest)
 
 
-def with_finer_art(layer: Layer, art: Art, times: float) -> Layer:
+def with_finer_art(layer: Layer, art: Art, times: int) -> Layer:
     """The layer as it looks now, with art whose texels are `times` smaller."""
     poses = layer.poses.copy()
     poses[:, SCALE_X : SCALE_Y + 1] /= times

@@ -14,6 +14,14 @@ from spritecore.stages.pose import OPACITY, ROTATION
 from spritecore.stages.stack import Stack
 from spritecore.stages.views import nearest_of
 
+FEWEST_FRAMES = 16
+"""A short shot is thinned less, so that it keeps this many."""
+
+
+def stride_for(footage: Footage, fps: float, rate: float | None) -> int:
+    """How many of the clip's frames one frame stands for, to leave about `rate` a second."""
+    return 1 if rate is None else max(min(int(fps / rate + 0.1), int(footage.durations.sum()) // FEWEST_FRAMES), 1)
+
 
 def thinned(stack: Stack, hints: Sequence[Hint], stride: int) -> tuple[np.ndarray, Stack, list[Hint]]:
     """One frame in `stride` of the clip's, with those that have a box; and the stack and the hints on just those."""
@@ -47,7 +55,11 @@ def filled_in(thin: Stack, kept: np.ndarray, whole: Stack) -> Stack:
 
 def _between(layer: Layer, kept: np.ndarray, footage: Footage) -> Layer:
     every = np.arange(len(footage))
-    spread = layer.on_frames(np.searchsorted(kept, nearest_of(kept, every)))
+    owners = np.searchsorted(kept, nearest_of(kept, every))
+    # Beside a frame that has a look of its own, a frame needs one too.
+    for side in (np.searchsorted(kept, every), np.searchsorted(kept, every, "right") - 1):
+        owners = np.where(layer.changing[side] & ~layer.changing[owners], side, owners)
+    spread = layer.on_frames(owners)
     if not layer.present.any():
         return spread
     known = layer.poses[layer.present]
