@@ -54,6 +54,7 @@ def mend(stack: Stack, index: int, guessed: np.ndarray) -> Stack:
     """Correct the poses on the (frames,) mask, which were only guessed from the frames round them."""
     tracker = Tracker(stack, index)
     tracker.refine_guesses(guessed)
+    tracker.spread(guessed)
     return stack.put(index, tracker.result())
 
 

@@ -14,7 +14,7 @@ from spritecore.stages.pose import OPACITY, ROTATION
 from spritecore.stages.stack import Stack
 from spritecore.stages.views import nearest_of
 
-FEWEST_FRAMES = 16
+FEWEST_FRAMES = 10
 """A short shot is thinned less, so that it keeps this many."""
 
 

@@ -124,16 +124,11 @@ class Tracker:
             fresh &= self.trusted
 
     def refine_guesses(self, guessed: np.ndarray) -> None:
-        """Improve the poses on the (frames,) mask, and carry the track on into it where it begins and ends."""
+        """Improve the poses on the (frames,) mask, where the sprite is present."""
         present = self.poses[:, OPACITY] > 0
         frames = np.flatnonzero(guessed & present & ~self.pinned & (self.poses != self.rest).any(1))
         poses, verdicts = self._finish(frames, refine(self.stack, self.index, frames, self.poses[frames], self.coarse))
         self._offer(frames, poses, verdicts, verdicts[:, HIT] > ALIVE_HIT)
-        near = np.convolve(self.trusted, np.ones(2 * WAVE + 1))[WAVE:-WAVE] > 0
-        frames = np.flatnonzero(guessed & near & ~self.trusted)
-        if len(frames):
-            guesses, distance = self._predict(frames)
-            self._attempt(frames, guesses, guesses[:, 0], distance, 1)
 
     def rediscover(self, frames: np.ndarray) -> None:
         """Look for the sprite anywhere on these frames, with nothing to go on but its looks."""

@@ -44,3 +44,9 @@ def test_a_clip_may_be_shorter_than_the_step(count):
     found = decompose(ArrayClip(frames, 60), quality="draft")
     assert len(foreground(found)) == 2 * (count - 1)
     assert np.abs(pictures(found)[..., :3] - frames / 255).mean() < 0.002
+
+
+def test_fast_motion_is_followed_between_the_searched_frames():
+    card = place("Card", CARD, (40, 30), animations.slide((-64, 0), enter=(4, 11.5), ease=animations.EASE_OUT))
+    truth = replace(scene_of(card, frames=30), fps=30)
+    assert Trial(truth, boxes_at(truth, 29), quality="draft").frame_errors().max() < 0.003
