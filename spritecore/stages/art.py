@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from spritecore.stages.footage import to_image
-from spritecore.stages.masks import Rectangle, dilate, erode, extent, slope
+from spritecore.stages.masks import Rectangle, corners_of, dilate, erode, extent, slope
 from spritecore.stages.pose import SCALE_X, SCALE_Y, matrices_of
 
 BLURS = np.array([1, 2, 3, 4, 6, 9, 14])
@@ -96,8 +96,7 @@ class Art:
 
     def reach(self, poses: np.ndarray, rectangle: Rectangle | None = None) -> np.ndarray:
         """(n, 4) x0, y0, x1, y1 in the frame, of the outline or of another rectangle of texels."""
-        x0, y0, x1, y1 = rectangle or self.outline
-        corners = matrices_of(poses, self.anchor) @ np.array([[x0, x1, x0, x1], [y0, y0, y1, y1], [1, 1, 1, 1]])
+        corners = matrices_of(poses, self.anchor) @ corners_of(rectangle or self.outline)
         return np.concatenate([corners.min(-1), corners.max(-1)], -1)
 
     def sample(self, poses: np.ndarray, offsets: Tensor, step: int = 1, slopes: bool = False) -> Tensor:

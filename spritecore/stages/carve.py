@@ -38,11 +38,9 @@ def carve(stack: Stack, index: int) -> Stack:
     frames = frames[clarity(layer, stack.footage.size)[frames] > LEAST_CLARITY]
     shape = art.size[::-1]
     refuted, confirmed, telling = np.zeros((3, *shape))
-    texture = art.texture.flatten(1)
     for view in pull_back(stack, index, frames):
         poses = layer.poses[frames[view.rows]]
-        opacity = texture.new_tensor(poses[:, OPACITY, None, None])
-        change = (texture[:3] - texture[3:] * view.behind) * view.through * opacity
+        change = view.added_by(art.texture, poses[:, OPACITY])
         sizes = torch.stack([squared(change), squared(view.error + change), squared(view.error)], 1).sqrt_()
         planes = torch.cat([sizes, view.clear], 1).unflatten(2, shape).cpu().numpy()
         for pose, (expected, found, missed, clear) in zip(poses, planes, strict=True):

@@ -30,6 +30,11 @@ class View:
     """0 outside the frame."""
     clear: Tensor
 
+    def added_by(self, texture: Tensor, opacity: np.ndarray) -> Tensor:
+        """(n, 3, texels) what a (4, h, w) texture adds to these frames at (n,) opacities."""
+        flat = texture.flatten(1)
+        return (flat[:3] - flat[3:] * self.behind) * self.through * flat.new_tensor(opacity[:, None, None])
+
 
 def pull_back(stack: Stack, index: int, frames: np.ndarray) -> Iterator[View]:
     layer, device = stack.layers[index], stack.footage.device

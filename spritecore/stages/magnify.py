@@ -1,7 +1,7 @@
 """A sprite that is seen much larger than at rest gets a finer texture, with the detail that its large frames show.
 
 The texture is a whole number of times finer, and each block of it averages to the old texel. So the frames at rest
-stay exactly as they were, even if the large ones are blurred by their motion.
+stay as they were, even if the large ones are blurred by their motion.
 """
 
 from dataclasses import replace

@@ -119,6 +119,12 @@ def extent(mask: np.ndarray) -> Rectangle:
     return x, y, x + width, y + height
 
 
+def corners_of(rectangle: Rectangle) -> np.ndarray:
+    """(3, 4) columns of x, y and 1, for a 2x3 matrix to move."""
+    x0, y0, x1, y1 = rectangle
+    return np.array([[x0, x1, x0, x1], [y0, y0, y1, y1], [1, 1, 1, 1]])
+
+
 def area(rectangle: Rectangle) -> int:
     return max(rectangle[2] - rectangle[0], 0) * max(rectangle[3] - rectangle[1], 0)
 

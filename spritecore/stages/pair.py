@@ -10,7 +10,7 @@ from spritecore.model.affine import inverse_of
 from spritecore.stages.art import Art
 from spritecore.stages.footage import spread_out, to_planes
 from spritecore.stages.layer import Layer
-from spritecore.stages.masks import warp
+from spritecore.stages.masks import corners_of, warp
 from spritecore.stages.pose import OPACITY, chained
 from spritecore.stages.stack import Stack
 from spritecore.stages.views import clarity
@@ -35,18 +35,20 @@ class Pair:
     @property
     def spaces(self) -> np.ndarray:
         """(2,) the gap between them, across and down. It is negative where they overlap."""
-        texels, own = self._onto @ _corners(self.follower.art), np.array(self.leader.art.outline)
+        texels, own = self._onto @ corners_of(self.follower.art.outline), np.array(self.leader.art.outline)
         return np.maximum(texels.min(1) - own[2:], own[:2] - texels.max(1))
 
     @cached_property
     def _carried_corners(self) -> np.ndarray:
         """(frames, 2, 4) where the leader would take the follower's corners."""
-        return self.leader.matrices @ np.vstack([self._onto @ _corners(self.follower.art), np.ones(4)])
+        return self.leader.matrices @ np.vstack([self._onto @ corners_of(self.follower.art.outline), np.ones(4)])
 
     def parting(self, most: int) -> np.ndarray:
         """Some of the frames on which the two do not go together."""
         leader, follower = self.leader, self.follower
-        strays = np.abs(self._carried_corners - follower.matrices @ _corners(follower.art)).max((1, 2)) > APART
+        strays = (
+            np.abs(self._carried_corners - follower.matrices @ corners_of(follower.art.outline)).max((1, 2)) > APART
+        )
         first, second = (layer.poses[:, OPACITY] / layer.poses[self.frame, OPACITY] for layer in (leader, follower))
         frames = np.flatnonzero(leader.present & follower.present & strays | (np.abs(first - second) > APART_OPACITY))
         return frames[spread_out(len(frames), most)]
@@ -58,7 +60,7 @@ class Pair:
 
     def carried(self, part: Art) -> Layer:
         """The follower's art, or a part of it, with the leader's motion and on a canvas that holds the leader's too."""
-        texels, own = self._onto @ _corners(part), self.leader.art
+        texels, own = self._onto @ corners_of(part.outline), self.leader.art
         low = np.minimum(np.floor(texels.min(1)), 0).astype(int)
         width, height = (np.maximum(np.ceil(texels.max(1)), own.size).astype(int) - low).tolist()
         lookup = inverse_of((self._onto - np.c_[np.zeros((2, 2)), low])[None])[0]
@@ -85,8 +87,3 @@ def pair_of(leader: Layer, follower: Layer, size: tuple[int, int]) -> Pair | Non
         return None
     clear = both > NEARLY_CLEAREST * both.max()
     return Pair(leader, follower, max((leader.key, follower.key, int(both.argmax())), key=lambda frame: clear[frame]))
-
-
-def _corners(art: Art) -> np.ndarray:
-    x0, y0, x1, y1 = art.outline
-    return np.array([[x0, x1, x0, x1], [y0, y0, y1, y1], [1, 1, 1, 1]])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import accumulate
 
 import torch
 
@@ -17,7 +18,7 @@ def solve_each(stack: Stack, indices: Sequence[int], solve: Callable[[Stack, int
     """The stack with each of these layers as `solve` leaves it. The number of threads does not change the result."""
     texels = {index: stack.layers[index].art.texture[0].numel() for index in indices}
     largest_first = sorted(indices, key=lambda index: -texels[index])
-    fitting = sum(sum(texels[k] for k in largest_first[: count + 1]) <= MOST_TEXELS for count in range(len(indices)))
+    fitting = sum(total <= MOST_TEXELS for total in accumulate(texels[index] for index in largest_first))
     # Apple's backend takes calls from one thread only.
     threads = 1 if stack.footage.device.type == "mps" else min(torch.get_num_threads(), fitting)
 

@@ -1,4 +1,4 @@
-"""Find the sprites on a few of the frames, and carry them to the rest: between two known poses there is no search."""
+"""Find the sprites on a few of the frames, and carry them to the rest: between two known poses, few need a search."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ def thinned(stack: Stack, hints: Sequence[Hint], stride: int) -> tuple[np.ndarra
     boxed = [each.frame for hint in hints for each in (hint, *hint.others)]
     ticks = np.searchsorted(np.cumsum(footage.durations), np.arange(0, footage.durations.sum(), stride), "right")
     kept = np.union1d(ticks, [*boxed, len(footage) - 1, stack.layers[0].key])
-    owners = np.searchsorted(kept, nearest_of(kept, np.arange(len(footage))))
+    owners = _nearest_rows(kept, len(footage))
     durations = np.bincount(owners, footage.durations).astype(int)
 
     def moved(hint: Hint) -> Hint:
@@ -53,9 +53,14 @@ def filled_in(thin: Stack, kept: np.ndarray, whole: Stack) -> Stack:
     return stack
 
 
+def _nearest_rows(kept: np.ndarray, count: int) -> np.ndarray:
+    """(count,) for each frame, the place in `kept` of the closest one."""
+    return np.searchsorted(kept, nearest_of(kept, np.arange(count)))
+
+
 def _between(layer: Layer, kept: np.ndarray, footage: Footage) -> Layer:
     every = np.arange(len(footage))
-    owners = np.searchsorted(kept, nearest_of(kept, every))
+    owners = _nearest_rows(kept, len(footage))
     # Beside a frame that has a look of its own, a frame needs one too.
     for side in (np.searchsorted(kept, every), np.searchsorted(kept, every, "right") - 1):
         owners = np.where(layer.changing[side] & ~layer.changing[owners], side, owners)

@@ -7,6 +7,7 @@ which they part can tell, and those are too few to outweigh the rest when textur
 from itertools import permutations
 
 import numpy as np
+import torch
 
 from spritecore.model.affine import inverse_of
 from spritecore.stages.art import Art
@@ -20,7 +21,7 @@ from spritecore.stages.stack import Stack, penalty, squared
 TESTED_FRAMES = 12
 """The frames, of those on which the two part, on which each texel is tried with either motion."""
 BETTER, CLEARLY_BETTER = 0.0, 0.08
-"""A piece is the texels whose penalty a frame falls by the first with the other motion, some of them by the second."""
+"""The penalty a frame that the other motion saves: over the first in all of a piece, and the second in its core."""
 SMALLEST, LARGEST = 0.04, 0.9
 """The share of the lighter sprite that a piece needs, and the share of its own that it may be."""
 GAIN = 0.92
@@ -64,10 +65,8 @@ def _traded(stack: Stack, giving: int, taking: int) -> Stack | None:
 def _gains(stack: Stack, index: int, frames: np.ndarray) -> np.ndarray:
     """(h, w) the penalty that each of a sprite's texels removes, on average over these frames."""
     layer, noise = stack.layers[index], stack.footage.noise
-    texture = layer.art.texture.flatten(1)
-    total = texture.new_zeros(texture.shape[1])
+    total = torch.zeros_like(layer.art.texture[0]).flatten()
     for view in pull_back(stack, index, frames):
-        opacity = texture.new_tensor(layer.poses[frames[view.rows], OPACITY, None, None])
-        change = (texture[:3] - texture[3:] * view.behind) * view.through * opacity
+        change = view.added_by(layer.art.texture, layer.poses[frames[view.rows], OPACITY])
         total += (penalty(squared(view.error + change), noise) - penalty(squared(view.error), noise)).sum(0)
     return total.view(layer.art.size[::-1]).cpu().numpy() / len(frames)
