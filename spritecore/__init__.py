@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spritecore.api import decompose, detect, export, load, render_frames, render_video, save
+    from spritecore.editing.merging import merge
+    from spritecore.editing.splitting import split
+    from spritecore.keyframes import refit
     from spritecore.media.video import open_clip
     from spritecore.model.boxes import Box
     from spritecore.model.clip import ArrayClip, Clip
     from spritecore.model.errors import SpriteError
     from spritecore.model.scene import Scene, Sprite
     from spritecore.model.settings import Progress, Settings
-    from spritecore.stages.keyframes import refit
-    from spritecore.stages.regroup.merging import merge
-    from spritecore.stages.regroup.splitting import split
 
 # Torch's idle threads spin for milliseconds. Beside an encoder or a busy Blender, that slows a job many times.
 # OpenMP reads these once, when torch is loaded.
@@ -54,9 +54,9 @@ _HOMES = {
     "model.errors": ("SpriteError",),
     "model.scene": ("Scene", "Sprite"),
     "model.settings": ("Progress", "Settings"),
-    "stages.keyframes": ("refit",),
-    "stages.regroup.merging": ("merge",),
-    "stages.regroup.splitting": ("split",),
+    "keyframes": ("refit",),
+    "editing.merging": ("merge",),
+    "editing.splitting": ("split",),
 }
 
 

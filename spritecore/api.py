@@ -75,8 +75,8 @@ def render_frames(
 ) -> Iterator[np.ndarray]:
     """Frames (all by default; they need not be whole) as (height, width, 4) uint8, without the sprites in `hide`."""
     hidden = {position for name in hide for position in positions_of(scene, name)}
+    from spritecore.device import choose_device
     from spritecore.render.composite import render
-    from spritecore.stages.device import choose_device
 
     return render(scene, frames, [k for k in range(len(scene.sprites)) if k not in hidden], choose_device(device))
 

@@ -37,14 +37,14 @@ class Job:
 
     def decompose(self, settings: Settings, progress: Progress) -> Scene:
         _check_settings(settings)
-        solver = import_module("spritecore.bench.paper" if settings.solver == "paper" else "spritecore.pipeline")
+        solver = import_module("spritecore.bench.paper" if settings.solver == "paper" else "spritecore.solver.pipeline")
         scene: Scene = solver.decompose(self.clip, self.boxes, settings, progress)
         sprites = [replace(sprite, boxes=tuple(_shift(sprite.boxes, self.clip.first))) for sprite in scene.sprites]
         return replace(scene, sprites=sprites, source=self.source, first_frame=self.clip.first)
 
     def detect(self, settings: Settings, progress: Progress) -> list[Box]:
         _check_settings(settings)
-        from spritecore.pipeline import detect
+        from spritecore.solver.pipeline import detect
 
         return _shift(detect(self.clip, settings, progress), self.clip.first)
 

@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from spritecore import pipeline
 from spritecore.bench import results
 from spritecore.bench.paper import ABLATIONS, Descent, Parts, segment
 from spritecore.bench.plan import Plan
@@ -14,13 +13,14 @@ from spritecore.bench.prompts import simulate_boxes
 from spritecore.bench.results import EXACT, Run
 from spritecore.bench.scenes import to_clip
 from spritecore.bench.synthetic import generate
+from spritecore.device import choose_device
 from spritecore.model.boxes import Box
 from spritecore.model.clip import Clip
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import check_length, check_size
 from spritecore.model.scene import Scene
 from spritecore.model.settings import Progress, Settings, Silent
-from spritecore.stages.device import choose_device
+from spritecore.solver import pipeline
 
 GENERATED_CLIPS = 8
 NOISY_BOXES = {

@@ -52,7 +52,7 @@ def doctor(arguments: Namespace, reporter: Reporter) -> None:
 
 
 def fetch_model(arguments: Namespace, reporter: Reporter) -> None:
-    from spritecore.stages import segmenter
+    from spritecore.solver.proposals import segmenter
 
     if not segmenter.is_available(arguments.segmenter):
         reporter.advance(f"Downloading {arguments.segmenter}", 0)
@@ -68,7 +68,7 @@ def _library_version(module: str) -> str:
 def _try_device(reporter: Reporter) -> str:
     import torch
 
-    from spritecore.stages.device import choose_device
+    from spritecore.device import choose_device
 
     device = choose_device("auto")
     torch.ones(4, device=device).sum().item()
@@ -95,7 +95,7 @@ def _try_video() -> str:
 
 
 def _find_segmenter() -> str:
-    from spritecore.stages.segmenter import is_available
+    from spritecore.solver.proposals.segmenter import is_available
 
     if is_available(DEFAULT_SEGMENTER):
         return DEFAULT_SEGMENTER

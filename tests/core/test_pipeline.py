@@ -18,7 +18,7 @@ from spritecore import ArrayClip, Box
 from spritecore.bench.prompts import simulate_boxes
 from spritecore.bench.scenes import to_clip
 from spritecore.model.settings import Silent
-from spritecore.stages.effort import EFFORTS
+from spritecore.solver.effort import EFFORTS
 
 AD = to_clip(simple_ad()).frames
 CARD_BOX = (18, 16, 62, 44)

@@ -10,11 +10,11 @@ from math import inf
 
 from spritecore.bench.paper.descent import ABLATIONS, Descent, Parts
 from spritecore.bench.paper.masks import Segmented, segment
+from spritecore.keyframes import refit
 from spritecore.model.boxes import Box
 from spritecore.model.clip import Clip
 from spritecore.model.scene import Scene
 from spritecore.model.settings import Progress, Settings
-from spritecore.stages.keyframes import refit
 
 __all__ = ["ABLATIONS", "Descent", "Parts", "decompose", "descend", "segment"]
 

@@ -12,12 +12,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from spritecore.bench.scenes import paper_size
+from spritecore.device import choose_device
 from spritecore.model.boxes import Box
 from spritecore.model.clip import Clip
 from spritecore.model.errors import SpriteError
 from spritecore.model.settings import Progress, Settings
-from spritecore.stages.device import choose_device
-from spritecore.stages.segmenter import DEVIATION, MEAN, SIDE, is_available
+from spritecore.solver.proposals.segmenter import DEVIATION, MEAN, SIDE, is_available
 
 BOX_CORNER_LABELS = (2, 3)
 MOST_FRAMES, MOST_SPRITES = 150, 7

@@ -11,7 +11,7 @@ from spritecore.bench.scenes import compose, from_unit_matrices, layers, place, 
 from spritecore.model.clip import ArrayClip
 from spritecore.model.errors import SpriteError
 from spritecore.model.settings import DEFAULT_SEGMENTER, Settings, Silent
-from spritecore.stages.segmenter import is_available
+from spritecore.solver.proposals.segmenter import is_available
 
 
 def crossing(frames=5):

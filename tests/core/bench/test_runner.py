@@ -7,7 +7,7 @@ from spritecore.bench.plan import Budget, Plan, budget
 from spritecore.media.images import read_png
 from spritecore.model.errors import SpriteError
 from spritecore.model.settings import DEFAULT_SEGMENTER, Settings, Silent
-from spritecore.stages.segmenter import is_available
+from spritecore.solver.proposals.segmenter import is_available
 
 
 def test_budgets_are_read_as_typed_and_a_multiple_is_also_scored_at_equal_time():

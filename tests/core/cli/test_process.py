@@ -32,7 +32,7 @@ def contents(folder):
         (["-m", "spritecore", "decompose", "clip.mov", "--box", "99:0,0,9,9", "-o", "out"], "av", {"torch"}),
         (["-m", "spritecore", "export", "result", "--format", "baked", "-o", "out"], "cv2", {"torch", "av"}),
         (["-m", "spritecore", "refit", "result", "--no-preview", "-o", "out"], "cv2", {"torch", "av"}),
-        (["-c", "import spritecore.pipeline"], "torch", {"av", "OpenImageIO", "transformers"}),
+        (["-c", "import spritecore.solver.pipeline"], "torch", {"av", "OpenImageIO", "transformers"}),
     ],
 )
 def test_heavy_libraries_load_only_where_needed(code, needed, spared):

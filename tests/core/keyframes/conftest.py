@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from spritecore.bench import animations, artwork
+from spritecore.keyframes import fit_motion
+from spritecore.keyframes.outline import outline_of
 from spritecore.model.scene import Track
-from spritecore.stages.keyframes import fit_motion
-from spritecore.stages.keyframes.outline import outline_of
 
 SIZE = (640, 360)
 CARD = artwork.badge("rounded", (120, 60), artwork.gradient((120, 60), "gold", "red"), "Sale 4", "black")

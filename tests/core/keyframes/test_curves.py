@@ -5,8 +5,8 @@ import pytest
 
 from spritecore.bench import animations, artwork
 from spritecore.bench.animations import EASE_OUT, LINEAR, OVERSHOOT, SMOOTH, keyed
+from spritecore.keyframes import default_tolerance
 from spritecore.model.curves import Curve, Key
-from spritecore.stages.keyframes import default_tolerance
 
 EASES = [LINEAR, SMOOTH, EASE_OUT, OVERSHOOT]
 TOLERANCE = default_tolerance((640, 360))

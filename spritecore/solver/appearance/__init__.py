@@ -1,0 +1,1 @@
+"""A sprite's texture and alpha, given its poses."""

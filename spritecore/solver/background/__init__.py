@@ -1,0 +1,1 @@
+"""What lies behind every sprite: the camera's motion, and the plate."""

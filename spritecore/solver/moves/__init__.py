@@ -1,0 +1,1 @@
+"""Changes to which layers there are, and to their order."""

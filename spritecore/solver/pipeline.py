@@ -1,0 +1,211 @@
+"""The order of the solver's stages. docs/architecture.md tells what each is for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import torch
+
+from spritecore.device import on_best_device
+from spritecore.model.boxes import Box
+from spritecore.model.clip import Clip
+from spritecore.model.scene import Scene
+from spritecore.model.settings import Progress, Settings
+from spritecore.solver.appearance.paint import FINE_OUTLIER
+from spritecore.solver.appearance.view_selection import views_of_all
+from spritecore.solver.background.still_plate import bare_background
+from spritecore.solver.effort import EFFORTS, Effort
+from spritecore.solver.moves.add_boxed import extract
+from spritecore.solver.moves.add_discovered import discover, prune
+from spritecore.solver.moves.add_pictures import keep_leftovers
+from spritecore.solver.moves.depth_swap import split_swaps
+from spritecore.solver.moves.hand_over import trade
+from spritecore.solver.moves.merge import unite
+from spritecore.solver.moves.reorder import reorder
+from spritecore.solver.proposals.from_box import Hint, hints_by_shot
+from spritecore.solver.proposals.segmenter import Segmenter, check_model
+from spritecore.solver.refine.alternate import repaint, retrack
+from spritecore.solver.refine.finer_texture import magnify
+from spritecore.solver.refine.full_resolution import VIEW_BYTES, Original, enlarge
+from spritecore.solver.refine.parallel import solve_each
+from spritecore.solver.result.assemble import box_of, group, to_sprites
+from spritecore.solver.result.confidence import assess
+from spritecore.solver.result.notes import describe
+from spritecore.solver.state.frames import Footage
+from spritecore.solver.state.pose import magnified
+from spritecore.solver.state.stack import Stack
+from spritecore.solver.timeline.frame_skipping import filled_in, stride_for, thinned
+from spritecore.solver.timeline.scan import Scan, scan
+from spritecore.solver.timeline.shots import Shot, cross, find_shots, join
+from spritecore.solver.timeline.transparency import Flattened, flatten, restore_alpha
+
+ALPHA_VIEWS = 3
+"""The frames for each sprite on which the alpha of a source that has one is measured."""
+BOXED_PATIENCE, UNBOXED_PATIENCE = 2, 3
+"""The failed leads at which the last search for sprites ends, after the user's boxes and without any."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """A part of the progress bar."""
+
+    progress: Progress
+    start: float = 0
+    end: float = 1
+
+    def part(self, start: float, end: float) -> "Span":
+        length = self.end - self.start
+        return Span(self.progress, self.start + start * length, self.start + end * length)
+
+    def stage(self, name: str, start: float = 0, end: float = 1) -> Callable[[float], None]:
+        """Begin a stage. Returns the function to which it reports how much of it is done."""
+        part = self.part(start, end)
+        self.progress.advance(name, part.start)
+        return lambda done: self.progress.advance(name, part.part(done, done).start)
+
+
+@dataclass(frozen=True)
+class Structure:
+    """A clip explained at the working size."""
+
+    scanned: Scan
+    shots: list[Shot]
+    stacks: list[Stack]
+    live: bool
+    lacked_model: bool
+
+
+def decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, progress: Progress) -> Scene:
+    scene, notes = on_best_device(
+        settings.device, progress, lambda device: _decompose(flatten(clip), boxes, settings, device, Span(progress))
+    )
+    return replace(scene, notes=notes + scene.notes)
+
+
+def detect(clip: Clip, settings: Settings, progress: Progress) -> list[Box]:
+    """A box round each sprite that is discovered, on the frame that shows it best."""
+    structure, _ = on_best_device(
+        settings.device, progress, lambda device: _structure(flatten(clip), (), settings, device, Span(progress))
+    )
+    boxes: list[Box] = []
+    scanned, size = structure.scanned, (clip.width, clip.height)
+    for shot, stack in zip(structure.shots, structure.stacks, strict=True):
+        for layer in stack.layers[1:]:
+            if layer.present[layer.key]:
+                frame = int(scanned.sources[shot.frames[layer.key]])
+                boxes.append(box_of(layer, frame, scanned.factor, size, f"Sprite {len(boxes) + 1}"))
+    return boxes
+
+
+@torch.inference_mode()
+def _decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, device: torch.device, span: Span) -> Scene:
+    effort = EFFORTS[settings.quality]
+    small = 0.5 if clip.width * clip.height > effort.working_pixels else 0.9
+    structure = _structure(clip, boxes, settings, device, span.part(0, small))
+    scanned, shots, stacks = structure.scanned, structure.shots, structure.stacks
+    solved, reduction = [], _reduction(clip, effort)
+    for shot, stack in zip(shots, stacks, strict=True):
+        report = _share(span.part(small, 0.95), shot, scanned).stage("Sharpening")
+        original = Original(clip, stack.footage, scanned.factor // reduction, reduction, scanned.sources[shot.frames])
+        if scanned.factor > 1:
+            layers = enlarge(stack, original, effort, report)
+        else:
+            layers = list((solve_each(stack, stack.sprites, magnify) if effort.magnifies else stack).layers)
+        if isinstance(clip, Flattened):
+            views = views_of_all(stack, ALPHA_VIEWS, original.frames_in(VIEW_BYTES // 2))
+            layers = restore_alpha(layers, clip, original.sources, views)
+        solved.append(layers)
+    span.stage("Fitting keys", 0.95)
+    crossings = [
+        [magnified(poses, scanned.factor, reduction) for poses in cross(scanned.footage, *pair, shot)]
+        for pair, shot in zip(pairwise(stacks), shots[1:], strict=True)
+    ]
+    layers, groups = join(shots, solved, crossings, not isinstance(clip, Flattened)), group(boxes)
+    sprites = to_sprites(layers, groups, scanned.distinct, (clip.width, clip.height), settings.tolerance, reduction)
+    starts = np.searchsorted(scanned.distinct, [shot.frames[0] - len(shot.fade_in) for shot in shots])
+    notes = describe(sprites, groups, structure.live, settings.segmenter if structure.lacked_model else None)
+    return Scene(
+        clip.width, clip.height, clip.fps, clip.frame_count, sprites, shot_starts=tuple(starts.tolist()), notes=notes
+    )
+
+
+@torch.inference_mode()
+def _structure(clip: Clip, boxes: Sequence[Box], settings: Settings, device: torch.device, span: Span) -> Structure:
+    check_model(settings.segmenter)
+    effort, segmenter = EFFORTS[settings.quality], Segmenter(settings.segmenter, device)
+    scanned = scan(clip, boxes, effort.working_pixels, _reduction(clip, effort), device, span.stage("Reading", 0, 0.15))
+    shots = find_shots(scanned.footage)
+    stacks, live = [], False
+    for shot, hints in zip(shots, hints_by_shot(group(boxes), scanned, [shot.frames for shot in shots]), strict=True):
+        footage = scanned.footage if len(shots) == 1 else scanned.footage.pick(shot.frames)
+        part = _share(span.part(0.15, 1), shot, scanned)
+        stride = stride_for(footage, clip.fps, effort.rate)
+        stack, filmed = _explain_shot(footage, hints, segmenter, effort, stride, part)
+        stacks.append(stack)
+        live |= filmed
+    return Structure(scanned, shots, stacks, live, segmenter.missed)
+
+
+def _explain_shot(
+    footage: Footage, hints: Sequence[Hint], segmenter: Segmenter, effort: Effort, stride: int, span: Span
+) -> tuple[Stack, bool]:
+    """One shot as layers, and whether it is live footage."""
+    span.stage("Finding the background")
+    bare = Stack(footage, (bare_background(footage),))
+    if bare.layers[0].moves:
+        bare = retrack(repaint(bare, effort.views), search=False)
+    if stride == 1:
+        stack, live = _explain(bare, hints, segmenter, effort, span)
+    else:
+        kept, thin, hints = thinned(bare, hints, stride)
+        thin, live = _explain(thin, hints, segmenter, effort, span)
+        span.stage("Filling in", 0.95)
+        stack = filled_in(thin, kept, bare)
+    span.stage("Checking", 0.95)
+    return assess(stack), live
+
+
+def _explain(
+    stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, effort: Effort, span: Span
+) -> tuple[Stack, bool]:
+    if hints:
+        stack = extract(stack, hints, segmenter, span.stage("Tracking", 0.05, 0.4))
+    else:
+        stack, live = discover(stack, span.stage("Finding sprites", 0.05, 0.4))
+        if live:
+            return replace(stack, layers=stack.layers[:1]), True
+    for turn in range(effort.rounds):
+        part = span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds)
+        stack = _settle(stack, effort, part, last=turn == effort.rounds - 1)
+    patience = BOXED_PATIENCE if hints else UNBOXED_PATIENCE
+    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85), patience, effort.rounds > 1)
+    if found is not stack and not live:
+        stack = _settle(found, effort, span.part(0.85, 0.9), last=True)
+    span.stage("Painting", 0.9)
+    stack = repaint(prune(unite(stack)), effort.views, FINE_OUTLIER)
+    if effort.rounds > 1:
+        stack = repaint(retrack(stack, search=False), effort.views, stack.footage.noise)
+    span.stage("Checking", 0.95)
+    stack = split_swaps(stack)
+    return stack if live else keep_leftovers(stack), live
+
+
+def _settle(stack: Stack, effort: Effort, span: Span, last: bool) -> Stack:
+    span.stage("Ordering")
+    stack = reorder(trade(unite(stack)))
+    span.stage("Painting", 0.2)
+    stack = repaint(stack, effort.views)
+    span.stage("Tracking again", 0.5)
+    return retrack(stack, search=True, lost_only=last)
+
+
+def _reduction(clip: Clip, effort: Effort) -> int:
+    """How many times smaller than the clip its textures are."""
+    if effort.detail_pixels is None or isinstance(clip, Flattened):
+        return 1
+    return max(int((clip.width * clip.height / effort.detail_pixels) ** 0.5), 1)
+
+
+def _share(span: Span, shot: Shot, scanned: Scan) -> Span:
+    return span.part(shot.frames[0] / len(scanned.footage), (shot.frames[-1] + 1) / len(scanned.footage))

@@ -1,0 +1,1 @@
+"""Guesses at where a sprite is and what it looks like, before it is tracked."""

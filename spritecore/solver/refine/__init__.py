@@ -1,0 +1,1 @@
+"""Better textures and poses for the layers that there are."""

@@ -1,0 +1,93 @@
+"""Turn solved layers into the sprites of a scene."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from spritecore.keyframes import fit_motion
+from spritecore.model.boxes import Box
+from spritecore.model.scene import Sprite, Track
+from spritecore.render.composite import to_straight
+from spritecore.solver.appearance.view_selection import on_frame
+from spritecore.solver.imaging.masks import extent
+from spritecore.solver.state.layer import Layer
+from spritecore.solver.state.pose import OPACITY, matrices_of
+from spritecore.solver.state.texture import BOLD, Art
+
+
+def group(boxes: Sequence[Box]) -> list[tuple[Box, ...]]:
+    """The boxes of each of the user's sprites."""
+    groups: dict[str | int, tuple[Box, ...]] = {}
+    for position, box in enumerate(boxes):
+        groups[box.name or position] = (*groups.get(box.name or position, ()), box)
+    return list(groups.values())
+
+
+def box_of(layer: Layer, frame: int, factor: int, size: tuple[int, int], name: str) -> Box:
+    """The box that a user would draw on the layer's key frame. That is `frame` of a clip `factor` times larger."""
+    bold = extent(layer.art.alpha > BOLD * layer.art.alpha.max())
+    reach = layer.art.reach(layer.poses[layer.key, None], bold)[0]
+    x0, y0, x1, y1 = np.clip(reach * factor, 0, size * 2).round().tolist()
+    return Box(frame, (x0, y0, x1, y1), name)
+
+
+def to_sprites(
+    layers: Sequence[Layer],
+    groups: Sequence[tuple[Box, ...]],
+    distinct: np.ndarray,
+    size: tuple[int, int],
+    tolerance: float | None,
+    reduction: int,
+) -> list[Sprite]:
+    """`distinct` holds the layers' frame for each of the clip's. They were solved `reduction` times smaller than it."""
+    sprites: list[Sprite] = []
+    shot, found = -1, len(groups)
+    for layer in layers:
+        shot += layer.art.opaque
+        boxes = () if layer.hint is None else groups[layer.hint]
+        if layer.art.opaque:
+            name = "Background"
+        elif layer.hint is None:
+            found += 1
+            name = f"Sprite {found}"
+        else:
+            name = boxes[0].name or f"Sprite {layer.hint + 1}"
+        taken = {sprite.name for sprite in sprites} | {other[0].name for other in groups if other is not boxes}
+        names = [name, *(f"{name} {number}" for number in range(2, len(taken) + 3))]
+        sprite = _to_sprite(layer.on_frames(distinct), size, tolerance, reduction)
+        name = next(choice for choice in names if choice not in taken)
+        if not boxes and not layer.art.opaque:
+            boxes = (box_of(layer, int(np.searchsorted(distinct, layer.key)), 1, size, name),)
+        sprites.append(replace(sprite, name=name, boxes=boxes, shot=shot))
+    return sprites
+
+
+def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None, reduction: int) -> Sprite:
+    art = layer.art if layer.art.opaque else layer.art.trimmed(1)
+    textures, index = [to_straight(art.texture)], None
+    if layer.looks is not None:
+        left, top = np.subtract(layer.looks.anchor, art.anchor).round().astype(int).tolist()
+        canvas = left, top, left + art.size[0], top + art.size[1]
+        looks = (Art(look / 255, layer.looks.anchor).reframed(canvas) for look in layer.looks.textures)
+        textures += [to_straight(look.texture) for look in looks]
+        # While it is absent it keeps the nearest look, so that a fade which an editor adds does not flash.
+        shown = np.flatnonzero(layer.present)
+        nearest = shown[np.searchsorted(shown, np.arange(len(layer.poses))).clip(max=len(shown) - 1)]
+        used, index = np.unique(layer.looks.index[nearest] + 1, return_inverse=True)
+        textures = [textures[number] for number in used]
+    opacity = layer.poses[:, OPACITY]
+    seen = opacity * (1 if art.opaque else on_frame(layer, size) if layer.visible is None else layer.visible)
+    track = Track(matrices_of(layer.poses, art.anchor), opacity, seen)
+    return Sprite(
+        "",
+        textures,
+        fit_motion(track, reduce(np.maximum, textures), size, tolerance, len(textures) > 1, reduction),
+        index if len(textures) > 1 else None,
+        track,
+        invented=None if art.doubt is None or not art.doubt.any() else art.doubt > 0,
+        confidence=round(layer.confidence, 3),
+        doubtful_frames=() if layer.doubtful is None else tuple(np.flatnonzero(layer.doubtful).tolist()),
+        is_background=art.opaque,
+    )

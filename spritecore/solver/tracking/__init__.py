@@ -1,0 +1,1 @@
+"""A sprite's pose on every frame, given its texture."""
