@@ -66,21 +66,30 @@ def write_video(
     A GIF takes its colours from `samples`. Without them it holds all its frames in memory, to look at them twice.
     """
     check_suffix(path)
+    if path.suffix.lower() == ".gif":
+        first, frames = peek(frames)
+        samples, frames = tee(frames) if samples is None else (samples, frames)
+        write_gif(path, frames, (first.shape[1], first.shape[0]), _rate(fps), samples)
+    else:
+        write_movie(path, ENCODINGS[path.suffix.lower()], frames, fps, sound)
+
+
+def peek(frames: Iterable[np.ndarray]) -> tuple[np.ndarray, Iterator[np.ndarray]]:
+    """The first frame, and all of them."""
     frames = iter(frames)
     first = next(frames)
-    size, frames = (first.shape[1], first.shape[0]), chain([first], frames)
-    rate = Fraction(fps).limit_denominator(1001)
-    if path.suffix.lower() == ".gif":
-        samples, frames = tee(frames) if samples is None else (samples, frames)
-        write_gif(path, frames, size, rate, samples)
-    else:
-        _write_movie(path, frames, size, rate, sound)
+    return first, chain([first], frames)
 
 
-def _write_movie(
-    path: Path, frames: Iterator[np.ndarray], size: tuple[int, int], rate: Fraction, sound: Sound | None
+def _rate(fps: float) -> Fraction:
+    return Fraction(fps).limit_denominator(1001)
+
+
+def write_movie(
+    path: Path, encoding: Encoding, frames: Iterable[np.ndarray], fps: float, sound: Sound | None = None
 ) -> None:
-    encoding = ENCODINGS[path.suffix.lower()]
+    first, frames = peek(frames)
+    size, rate = (first.shape[1], first.shape[0]), _rate(fps)
     options = {"movflags": "+faststart"} if encoding.container == "mp4" else {}
     with av.open(str(path.absolute()), "w", encoding.container, container_options=options) as container:
         video = _add_video(container, encoding, size, rate)
@@ -109,7 +118,7 @@ def _add_video(
     assert isinstance(video, av.VideoStream)
     encoder = video.codec_context
     # H.264 in 4:2:0 has no odd sizes, and many players lack 4:4:4: the last row or column is repeated.
-    encoder.width, encoder.height = (side + side % 2 for side in size) if codec == "libx264" else size
+    encoder.width, encoder.height = (side + side % 2 for side in size) if encoding.pixels == "yuv420p" else size
     encoder.pix_fmt = encoding.pixels
     encoder.colorspace = encoder.color_primaries = encoder.color_trc = BT709
     encoder.color_range, encoder.thread_type = ColorRange.MPEG, "AUTO"
