@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from spritecore.model.boxes import Box
     from spritecore.model.clip import ArrayClip, Clip
     from spritecore.model.errors import SpriteError
+    from spritecore.model.notices import SpriteWarning
     from spritecore.model.scene import Scene, Sprite
     from spritecore.model.settings import Progress, Settings
 
@@ -33,6 +34,7 @@ __all__ = [
     "Settings",
     "Sprite",
     "SpriteError",
+    "SpriteWarning",
     "decompose",
     "detect",
     "export",
@@ -52,6 +54,7 @@ _HOMES = {
     "model.boxes": ("Box",),
     "model.clip": ("ArrayClip", "Clip"),
     "model.errors": ("SpriteError",),
+    "model.notices": ("SpriteWarning",),
     "model.scene": ("Scene", "Sprite"),
     "model.settings": ("Progress", "Settings"),
     "keyframes": ("refit",),

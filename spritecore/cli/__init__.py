@@ -51,7 +51,7 @@ def run(words: Sequence[str]) -> int:
         if arguments.watch_stdin:
             cancel_when_stdin_closes()
         module, function = arguments.handler.split(".")
-        with redirect_stdout(sys.stderr):  # only the reporter may write to standard output
+        with reporter.noting_warnings(), redirect_stdout(sys.stderr):  # only the reporter may write to standard output
             output = getattr(import_module(f"{__name__}.{module}"), function)(arguments, reporter)
         reporter.done(output)
     except UsageError as error:

@@ -1,18 +1,27 @@
 """What a command tells its user: a progress bar and plain lines, or JSON lines for another program."""
 
 import json
+import re
 import shutil
 import sys
 import time
+import warnings
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 from spritecore.model.errors import SpriteError
+from spritecore.model.notices import SpriteWarning
 
 UPDATE_SECONDS = 0.1
 BAR_WIDTH = 24
+OUT_OF_MEMORY = re.compile(
+    r"out of memory|(can't|cannot) allocate memory|not enough memory|insufficient memory|bad.alloc|paging file",
+    re.IGNORECASE,
+)
+"""Torch, OpenCV and the system raise errors of their own for it, in words that differ from system to system."""
 
 
 class Reporter:
@@ -58,6 +67,21 @@ class Reporter:
     def note(self, message: str) -> None:
         self.send("note", message=message)
         self.say(f"Note: {message}")
+
+    @contextmanager
+    def noting_warnings(self) -> Iterator[None]:
+        """Within this, each SpriteWarning is a note. A library's warnings go to standard error as ever."""
+        show_other = warnings.showwarning
+
+        def show(message: Warning | str, *where: Any, **more: Any) -> None:
+            if isinstance(message, SpriteWarning):
+                self.note(str(message))
+            else:
+                show_other(message, *where, **more)
+
+        with warnings.catch_warnings(action="always", category=SpriteWarning):
+            warnings.showwarning = show
+            yield
 
     def error(self, message: str) -> None:
         self.send("error", message=one_line(message))
@@ -106,10 +130,12 @@ def one_line(text: str) -> str:
 def explain(error: Exception) -> str:
     if isinstance(error, SpriteError):
         return str(error)
-    if isinstance(error, MemoryError) or "can't allocate memory" in str(error):  # the second is torch's
-        return "Out of memory. Close other programs, or choose a part of the clip with --frames."
+    # An OSError's text holds the user's path too, so only its reason is searched.
+    if isinstance(error, MemoryError) or OUT_OF_MEMORY.search(getattr(error, "strerror", None) or str(error)):
+        return "Out of memory. Close other programs, or work on a shorter or smaller clip."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, ImportError):
         return f"A library is missing or broken ({error}). Run install.py again."
-    return f"Unexpected {type(error).__name__}: {error}. Run it again with --verbose to see where."
+    advice = " ".join([*getattr(error, "__notes__", ()), "Run it again with --verbose to see where."])
+    return f"Unexpected {type(error).__name__}: {error}. {advice}"

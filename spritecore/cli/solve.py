@@ -34,7 +34,7 @@ def detect(arguments: Namespace, reporter: Reporter) -> Path:
     check_file(arguments.output, arguments.overwrite)
     clip = open_clip(arguments.clip, arguments.fps, arguments.matrix)
     boxes = api.detect(clip, frames=arguments.frames, settings=settings_from(arguments), progress=reporter)
-    with staged_file(arguments.output, arguments.overwrite) as staging:
+    with staged_file(arguments.output, arguments.overwrite, is_editable=True) as staging:
         boxes_json.write(boxes, staging)
     if not boxes:
         reporter.note("No animated elements were found. Box what you want as a sprite.")

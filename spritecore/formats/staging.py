@@ -1,21 +1,25 @@
 """Output appears whole or not at all: it is written beside its place and renamed when complete."""
 
-import json
 import os
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
+from spritecore.formats import receipt
+from spritecore.formats.receipt import LITTER, RECEIPT
 from spritecore.model.errors import SpriteError
+from spritecore.model.notices import warn
 
-RECEIPT = ".spritecore"
-"""Lists the files that were written, so that overwriting never deletes one that the user put there."""
-LITTER = {RECEIPT, ".DS_Store", "Thumbs.db", "desktop.ini"}
 PARTIAL = ".spritecore-partial-"
 ABANDONED_SECONDS = 24 * 3600
-"""Only a process that was killed outright leaves a staging folder behind. A later job sweeps it up."""
+"""A process that is killed outright leaves its staging folder behind. A later job sweeps it up."""
+FINISHED = "finished"
+"""Marks a staging folder whose output is complete but could not be put in place. It is never swept up."""
+RETRY_SECONDS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 3.2)
+"""The waits between attempts at a rename. Windows refuses one while a virus scanner or an indexer holds a file."""
 
 
 def check_folder(path: Path, overwrite: bool = False) -> None:
@@ -33,8 +37,8 @@ def check_folder(path: Path, overwrite: bool = False) -> None:
         raise SpriteError(f"{path} already holds files that spritecore did not write. Name a new folder.")
     if not overwrite:
         raise SpriteError(f"{path} already exists. Name a new folder, or pass --overwrite.")
-    if foreign := sorted(_files(path) - set((path / RECEIPT).read_text("utf-8", "replace").splitlines())):
-        name = json.loads(foreign[0])
+    if added := receipt.added(path):
+        name = added[0].relative_to(path).as_posix()
         raise SpriteError(f"Overwriting {path} would delete {name}. Move that away, or name a new folder.")
 
 
@@ -62,33 +66,67 @@ def check_root(path: Path) -> None:
 
 @contextmanager
 def staged(path: Path, overwrite: bool = False) -> Iterator[Path]:
-    """An empty folder that becomes `path` if the block ends without an error."""
+    """An empty folder that becomes `path` if the block ends without an error.
+
+    An earlier output in which a file has been changed is kept beside it, whole, since its files need each other.
+    """
     check_folder(path, overwrite)
     place = path.resolve()
     with workspace_in(place.parent, path) as workspace:
-        new, old = workspace / "new", workspace / "old"
+        new = workspace / "new"
         new.mkdir()
         yield new
-        (new / RECEIPT).write_text("\n".join(sorted(_files(new))), "utf-8")
-        check_folder(path, overwrite)
-        try:
-            if place.exists():
-                place.rename(old)
-            new.rename(place)
-        finally:
-            if old.exists() and not place.exists():
-                old.rename(place)
+        receipt.write(new)
+        with delivering(new, path):
+            check_folder(path, overwrite)
+            changed = receipt.first_changed(place)
+            old = _free_name(place.parent, place.name) if changed else workspace / "old"
+            _swap(new, place, old)
+    if changed and receipt.has_hashes(old):
+        warn(f"{changed.relative_to(place).as_posix()} had been changed, so the earlier {path} is kept as {old}.")
+    elif changed:
+        warn(f"The earlier {path} has no record of whether it was changed, so it is kept as {old}.")
 
 
 @contextmanager
-def staged_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
-    """A name to write to, with the same suffix, that becomes `path` if the block ends without an error."""
+def staged_file(path: Path, overwrite: bool = False, is_editable: bool = False) -> Iterator[Path]:
+    """A name to write to, with the same suffix, that becomes `path` if the block ends without an error.
+
+    A lone file has no receipt. If it is of a kind that people edit, an earlier one that differs is kept beside it.
+    """
     check_file(path, overwrite)
-    with workspace_in(path.resolve().parent, path) as workspace:
+    place = path.resolve()
+    with workspace_in(place.parent, path) as workspace:
         new = workspace / f"new{path.suffix}"
         yield new
-        check_file(path, overwrite)
-        new.replace(path.resolve())
+        with delivering(new, path):
+            check_file(path, overwrite)
+            if not (is_editable and place.exists() and place.read_bytes() != new.read_bytes()):
+                rename(new, place)
+                return
+            old = _free_name(place.parent, place.stem, place.suffix)
+            _swap(new, place, old)
+    warn(f"The earlier {path} may have been edited, so it is kept as {old}.")
+
+
+@contextmanager
+def delivering(work: Path, path: Path) -> Iterator[None]:
+    """Round the steps that put finished `work`, an entry of a workspace, in its place. If they fail it is kept."""
+    try:
+        yield
+    except (OSError, SpriteError) as error:
+        (work.parent / FINISHED).touch()
+        reason = _write_failure(path, error) if isinstance(error, OSError) else error
+        raise SpriteError(f"{reason} The finished output is kept as {work}.") from error
+
+
+def rename(source: Path, target: Path) -> None:
+    for seconds in RETRY_SECONDS:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
 
 
 @contextmanager
@@ -101,12 +139,13 @@ def workspace_in(parent: Path, path: Path) -> Iterator[Path]:
     except OSError as error:
         if error.filename and not Path(error.filename).is_relative_to(workspace):
             raise
-        raise SpriteError(f"Could not write {path}: {error.strerror or error}.") from error
+        raise SpriteError(_write_failure(path, error)) from error
     finally:
-        shutil.rmtree(workspace, ignore_errors=True)
+        if not (workspace / FINISHED).exists():
+            shutil.rmtree(workspace, ignore_errors=True)
     for other in parent.glob(f"{PARTIAL}*"):
         with suppress(OSError):  # another job may finish, and remove its own, at any moment
-            if time.time() - other.stat().st_mtime > ABANDONED_SECONDS:
+            if time.time() - other.stat().st_mtime > ABANDONED_SECONDS and not (other / FINISHED).exists():
                 shutil.rmtree(other)
 
 
@@ -116,7 +155,21 @@ def _check_parent(path: Path, name: Path | None = None) -> None:
         raise SpriteError(f"Could not write {name or path}: {parent} is not a folder that you may write to.")
 
 
-def _files(folder: Path) -> set[str]:
-    """Relative names, quoted so that each is one line of ASCII."""
-    files = (file for file in folder.rglob("*") if not file.is_dir() and file.name not in LITTER)
-    return {json.dumps(file.relative_to(folder).as_posix()) for file in files}
+def _swap(new: Path, place: Path, old: Path) -> None:
+    """Move what is at `place` to `old`, and `new` to `place`; or neither."""
+    try:
+        if place.exists():
+            rename(place, old)
+        rename(new, place)
+    finally:
+        if old.exists() and not place.exists():
+            rename(old, place)
+
+
+def _free_name(parent: Path, stem: str, suffix: str = "") -> Path:
+    names = (parent / f"{stem}.kept-{number}{suffix}" for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def _write_failure(path: Path, error: OSError) -> str:
+    return f"Could not write {path}: {error.strerror or error}."

@@ -1,6 +1,5 @@
 """Turn the staged folder into the next version, by one rename."""
 
-import hashlib
 import re
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -10,6 +9,8 @@ from typing import Any
 import pyblish.api
 
 from spritecore.formats.json_file import write_json
+from spritecore.formats.receipt import digest_of
+from spritecore.formats.staging import delivering, rename
 
 FORMAT = "sprite-decompose-publish"
 VERSION = 1
@@ -19,7 +20,9 @@ class IntegrateVersion(pyblish.api.ContextPlugin):
     order = pyblish.api.IntegratorOrder
 
     def process(self, context: pyblish.api.Context) -> None:
-        context.data["version"] = integrate(context.data["staging"], context.data["root"], manifest_of(context))
+        staging, root, manifest = context.data["staging"], context.data["root"], manifest_of(context)
+        with delivering(staging, root):
+            context.data["version"] = integrate(staging, root, manifest)
 
 
 def integrate(staging: Path, root: Path, manifest: dict[str, Any]) -> Path:
@@ -29,7 +32,8 @@ def integrate(staging: Path, root: Path, manifest: dict[str, Any]) -> Path:
         folder = root / f"v{max((int(match[1]) for match in taken if match), default=0) + 1:03}"
         write_json(staging / "manifest.json", manifest | {"name": folder.name}, indent=1)
         try:
-            return staging.rename(folder)
+            rename(staging, folder)
+            return folder
         except OSError:
             if not folder.exists():
                 raise
@@ -51,6 +55,4 @@ def manifest_of(context: pyblish.api.Context) -> dict[str, Any]:
 
 
 def _describe(path: Path, staging: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"path": path.relative_to(staging).as_posix(), "bytes": path.stat().st_size, "sha256": digest}
+    return {"path": path.relative_to(staging).as_posix(), "bytes": path.stat().st_size, "sha256": digest_of(path)}

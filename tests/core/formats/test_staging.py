@@ -1,5 +1,6 @@
 import errno
 import os
+from pathlib import Path
 
 import pytest
 
@@ -98,3 +99,67 @@ def test_a_file_is_replaced_only_when_asked_and_only_whole(tmp_path):
         new.write_text("second")
         assert (new.suffix, path.read_text()) == (".mp4", "first")
     assert (path.read_text(), names_in(tmp_path)) == ("second", ["a.mp4"])
+
+
+def test_a_changed_folder_is_kept_whole_beside_the_new_one(tmp_path):
+    write(tmp_path / "out", "first")
+    for number in (1, 2):
+        file = tmp_path / "out" / "sub" / "é.txt"
+        before = file.stat()
+        file.write_text(f"mine{number}")
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+        with pytest.warns(UserWarning, match=rf"sub/é\.txt had been changed.*out\.kept-{number}"):
+            write(tmp_path / "out", "again", overwrite=True)
+    write(tmp_path / "out", "last", overwrite=True)
+    assert [text_of(tmp_path / name) for name in names_in(tmp_path)] == ["last", "mine1", "mine2"]
+
+
+def test_a_folder_whose_receipt_has_no_hashes_is_kept(tmp_path):
+    write(tmp_path / "out", "first")
+    (tmp_path / "out" / ".spritecore").write_text('"sub/\\u00e9.txt"')
+    with pytest.warns(UserWarning, match="no record"):
+        write(tmp_path / "out", "second", overwrite=True)
+    assert [text_of(tmp_path / name) for name in names_in(tmp_path)] == ["second", "first"]
+
+
+@pytest.fixture
+def scanner(monkeypatch):
+    """Refuses to rename new output, as Windows does while another program holds it, so many times."""
+
+    def hold(times):
+        refusals = iter(range(times))
+
+        def held(real):
+            def rename(source, target):
+                if source.stem == "new" and next(refusals, None) is not None:
+                    raise PermissionError(errno.EACCES, "Access is denied", str(source))
+                return real(source, target)
+
+            return rename
+
+        monkeypatch.setattr("time.sleep", lambda seconds: None)
+        for name in ("rename", "replace"):
+            monkeypatch.setattr(Path, name, held(getattr(Path, name)))
+
+    return hold
+
+
+def test_a_refused_rename_is_tried_again(tmp_path, scanner):
+    write(tmp_path / "out", "first")
+    scanner(3)
+    write(tmp_path / "out", "second", overwrite=True)
+    assert (text_of(tmp_path / "out"), names_in(tmp_path)) == ("second", ["out"])
+
+
+def test_work_that_cannot_be_put_in_place_is_kept_and_never_swept(tmp_path, scanner, monkeypatch):
+    write(tmp_path / "out", "first")
+    scanner(1000)
+    with pytest.raises(SpriteError, match="Access is denied") as of_folder:
+        write(tmp_path / "out", "second", overwrite=True)
+    with pytest.raises(SpriteError, match="Access is denied") as of_file, staged_file(tmp_path / "a.mp4") as new:
+        new.write_text("video")
+    folder, file = (Path(str(failure.value).partition("is kept as ")[2][:-1]) for failure in (of_folder, of_file))
+    monkeypatch.undo()
+    os.utime(folder.parent, (0, 0))
+    write(tmp_path / "later", "text")
+    assert (text_of(tmp_path / "out"), text_of(folder), file.read_text()) == ("first", "second", "video")
