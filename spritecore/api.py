@@ -75,10 +75,12 @@ def render_frames(
 ) -> Iterator[np.ndarray]:
     """Frames (all by default; they need not be whole) as (height, width, 4) uint8, without the sprites in `hide`."""
     hidden = {position for name in hide for position in positions_of(scene, name)}
-    from spritecore.device import choose_device
+    from spritecore.device import choose_device, stream_on
     from spritecore.render.composite import render
 
-    return render(scene, frames, [k for k in range(len(scene.sprites)) if k not in hidden], choose_device(device))
+    shown = [k for k in range(len(scene.sprites)) if k not in hidden]
+    frames = range(scene.frame_count) if frames is None else frames
+    return stream_on(choose_device(device), frames, lambda times, where: render(scene, times, shown, where))
 
 
 def render_video(
@@ -88,15 +90,24 @@ def render_video(
     hide: Sequence[str] = (),
     sound: bool = True,
     overwrite: bool = False,
+    rendered: str | Path | None = None,
     device: Device = "auto",
     progress: Progress | None = None,
 ) -> None:
-    """Write a .mp4, .mkv, .mov, .webm or .gif, with the source's sound if that is still there; or folder/####.png."""
+    """Write a .mp4, .mkv, .mov, .webm or .gif, with the source's sound if that is still there; or folder/####.png.
+
+    `rendered` is a folder of numbered PNGs that another program drew of the scene, to use in place of our drawing.
+    """
     from spritecore.formats import movie
+    from spritecore.formats.rendered import open_rendered
     from spritecore.media.encode import check_suffix
 
     path, progress = Path(path), progress or Silent()
-    render = partial(render_frames, scene, hide=hide, device=device)
+    render: movie.Renderer = partial(render_frames, scene, hide=hide, device=device)
+    if rendered is not None:
+        if hide:
+            raise SpriteError("Sprites cannot be hidden in frames that are already rendered.")
+        render = open_rendered(Path(rendered), scene)
     if pattern := re.fullmatch(r"(.*?)(#+)([^#]*\.png)", path.name, re.IGNORECASE):
         with _staged_deliverable(scene, path.parent, overwrite) as staging:
             files = [staging / f"{pattern[1]}{k:0{len(pattern[2])}}{pattern[3]}" for k in range(scene.frame_count)]

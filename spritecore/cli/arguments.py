@@ -102,6 +102,7 @@ def _render(command: Parser) -> None:
     )
     command.add_argument("--no-background", action="store_true", help="leave out the backgrounds")
     command.add_argument("--no-sound", action="store_true", help="leave out the source's sound")
+    _rendered(command)
     _device(command)
 
 
@@ -124,6 +125,9 @@ def _publish(command: Parser) -> None:
         metavar="PATH",
         help="more pyblish plug-ins; may be repeated",
     )
+    summary = "what an editor could not put in the result, to be kept as a warning; may be repeated"
+    command.add_argument("--left-out", action="append", default=[], metavar="SENTENCE", help=summary)
+    _rendered(command)
 
 
 def _refit(command: Parser) -> None:
@@ -176,6 +180,11 @@ def _fetch_model(command: Parser) -> None:
 
 def _result(command: Parser) -> None:
     command.add_argument("result", type=Path, metavar="RESULT", help="a folder that `decompose` wrote")
+
+
+def _rendered(command: Parser) -> None:
+    summary = "make videos from this folder's numbered PNGs, which another program drew of the result"
+    command.add_argument("--rendered", type=Path, metavar="DIR", help=summary)
 
 
 def _output(command: Parser, kind: str, summary: str) -> None:

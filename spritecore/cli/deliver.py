@@ -18,6 +18,7 @@ def render(arguments: Namespace, reporter: Reporter) -> Path:
         hide=hide,
         sound=sound,
         overwrite=arguments.overwrite,
+        rendered=arguments.rendered,
         device=arguments.device,
         progress=reporter,
     )
@@ -38,7 +39,14 @@ def publish(arguments: Namespace, reporter: Reporter) -> Path:
 
     reporter.advance("Checking", 0)
     published = publish(
-        arguments.result, arguments.to, arguments.formats, arguments.plugins, arguments.strict, reporter
+        arguments.result,
+        arguments.to,
+        arguments.formats,
+        arguments.plugins,
+        arguments.strict,
+        reporter,
+        left_out=arguments.left_out,
+        rendered=arguments.rendered,
     )
     for warning in published.warnings:
         reporter.note(warning)

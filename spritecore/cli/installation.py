@@ -68,14 +68,16 @@ def _library_version(module: str) -> str:
 def _try_device(reporter: Reporter) -> str:
     import torch
 
-    from spritecore.device import choose_device
+    from spritecore.device import on_best_device
 
-    device = choose_device("auto")
-    torch.ones(4, device=device).sum().item()
-    reporter.device(device.type)
-    if device.type == "cuda":
-        return f"cuda, {torch.cuda.get_device_name(device)}"
-    return f"cpu, {torch.get_num_threads()} threads" if device.type == "cpu" else device.type
+    def attempt(device: torch.device) -> str:
+        torch.ones(4, device=device).sum().item()
+        if device.type == "cuda":
+            return f"cuda, {torch.cuda.get_device_name(device)}"
+        return f"cpu, {torch.get_num_threads()} threads"
+
+    finding, notes = on_best_device("auto", reporter, attempt)
+    return ". ".join([finding, *notes])
 
 
 def _try_video() -> str:

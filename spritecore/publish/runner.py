@@ -13,7 +13,7 @@ import pyblish.lib
 import pyblish.util
 
 from spritecore.formats.exports import PUBLISHABLE
-from spritecore.formats.staging import check_root, workspace_in
+from spritecore.formats.staging import check_root, rename, workspace_in
 from spritecore.model.errors import SpriteError
 from spritecore.model.settings import Progress, Silent
 from spritecore.publish import collect, extract, integrate, validate
@@ -27,6 +27,7 @@ OWN_PLUGINS: list[Any] = [
     validate.ValidateFrameRange,
     validate.ValidateConfidence,
     validate.ValidateVideo,
+    validate.ValidateLeftOut,
     extract.ExtractDeliverable,
     integrate.IntegrateVersion,
 ]
@@ -45,8 +46,15 @@ def publish(
     plugin_paths: Sequence[Path] = (),
     strict: bool = False,
     progress: Progress | None = None,
+    *,
+    left_out: Sequence[str] = (),
+    rendered: Path | None = None,
 ) -> Published:
-    """Publish a result folder as `root`/v001, v002... If `strict`, a validator's warning is a failure too."""
+    """Publish a result folder as `root`/v001, v002... If `strict`, a validator's warning is a failure too.
+
+    An editor that wrote the result says in `left_out` what it could not put there, a sentence each.
+    Videos are made from the frames in the folder `rendered`, if it is given.
+    """
     if unknown := [name for name in formats or [""] if name not in PUBLISHABLE]:
         raise SpriteError(f"There is no format {unknown[0]!r}. Choose from {', '.join(PUBLISHABLE)}.")
     check_root(root)
@@ -55,6 +63,7 @@ def publish(
         context = pyblish.api.Context()
         context.data.update(result=result, root=root, formats=list(dict.fromkeys(formats)), warnings=[])
         context.data.update(staging=workspace / "version", progress=progress or Silent())
+        context.data.update(left_out=list(left_out), rendered=rendered)
         context.data["staging"].mkdir()
         try:
             _run(context, plugins, strict)
@@ -63,7 +72,7 @@ def publish(
         except BaseException:
             # A studio's integrator runs after ours, to see the final folder. If it fails, that folder is taken back.
             if "version" in context.data:
-                context.data["version"].rename(context.data["staging"])
+                rename(context.data["version"], context.data["staging"])
             raise
     return Published(context.data["version"], context.data["warnings"])
 

@@ -86,3 +86,11 @@ class ValidateVideo(pyblish.api.InstancePlugin):
     def process(self, instance: pyblish.api.Instance) -> None:
         for loss in video_losses(instance.context.data["scene"], f".{instance.name}"):
             self.log.warning("%s: %s", instance.name, loss)
+
+
+class ValidateLeftOut(pyblish.api.ContextPlugin):
+    order = pyblish.api.ValidatorOrder
+
+    def process(self, context: pyblish.api.Context) -> None:
+        for sentence in context.data["left_out"]:
+            self.log.warning("%s", sentence)

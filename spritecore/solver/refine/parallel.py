@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import torch
 
+from spritecore.device import threads_sharing
 from spritecore.solver.state.layer import Layer
 from spritecore.solver.state.stack import Stack
 
@@ -26,6 +27,6 @@ def solve_each(stack: Stack, indices: Sequence[int], solve: Callable[[Stack, int
     def solved(index: int) -> tuple[int, Layer]:
         return index, solve(stack, index).layers[index]
 
-    with ThreadPoolExecutor(max(threads, 1)) as pool:
+    with ThreadPoolExecutor(max(threads, 1), initializer=threads_sharing.set, initargs=(threads,)) as pool:
         layers = dict((pool.map if threads > 1 else map)(solved, largest_first))
     return replace(stack, layers=tuple(layers.get(index, layer) for index, layer in enumerate(stack.layers)))

@@ -8,6 +8,7 @@ import pytest
 import spritecore
 from spritecore.cli.arguments import build_parser
 from spritecore.formats.exports import FORMATS
+from spritecore.media.images import write_png
 from spritecore.model.scene import Track
 
 
@@ -119,3 +120,28 @@ def test_the_manual_names_every_command_and_option():
     del commands["bench"]  # it has a page of its own
     options = {action.option_strings[0] for c in commands.values() for action in c._actions if action.option_strings}
     assert {option for option in options if option not in manual} <= {"-h"}
+
+
+def test_videos_are_made_from_frames_that_another_program_drew(command):
+    Path("drawn").mkdir()
+    for index in range(8):
+        write_png(Path(f"drawn/{9996 + index}.png"), np.full((48, 80, 4), (30 * index, 0, 0, 255), np.uint8))
+    assert command("render", "result", "--rendered=drawn", "-o", "out.mov").status == 0
+    outcome = command("publish", "result", "--rendered=drawn", "--to=root", "--formats=mov,svg", "--left-out=-Glow.")
+    assert "Note: -Glow." in outcome.out
+    for video in ("out.mov", "root/v001/mov/animation.mov"):
+        assert frames_of(video)[..., 0].mean((1, 2)) == pytest.approx(30 * np.arange(8), abs=2)
+    write_png(Path("drawn/9999.png"), np.zeros((8, 8, 4), np.uint8))
+    assert "9999.png is 8x8" in command("render", "result", "--rendered=drawn", "-o", "odd.mov").err
+    Path("drawn/9999.png").unlink()
+    assert "holds 7 PNGs" in command("render", "result", "--rendered=drawn", "-o", "odd.mov").err
+
+
+def test_an_edit_in_place_carries_a_repainted_texture_and_keeps_its_file(command):
+    file = Path("result", json.loads(Path("result/scene.json").read_text())["sprites"][1]["textures"][0])
+    write_png(file, np.full((20, 20, 4), 200, np.uint8))
+    repainted = file.read_bytes()
+    outcome = command("split", "result", "--sprite", "Words", "-o", "result", "--overwrite", "--no-preview", "--json")
+    assert any("result.kept-1" in message["message"] for message in outcome.messages if message["type"] == "note")
+    assert Path("result.kept-1", *file.parts[1:]).read_bytes() == repainted
+    assert (spritecore.load("result").sprites[1].textures[0] == 200).all()

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -183,3 +184,33 @@ def test_a_video_that_would_lose_its_sound_is_warned_of(result, root, tmp_path):
     assert re.fullmatch("mp4: The source.*has no sound.", warning)
     with pytest.raises(SpriteError, match="has no sound"):
         publish(moved, root, ["mp4"], strict=True)
+
+
+def test_what_an_editor_left_out_is_in_the_manifest_and_fails_a_strict_run(result, root):
+    folder, sentences = result(), ["The compositor's nodes are left out.", "100% of %s is left out."]
+    with pytest.raises(SpriteError, match="ValidateLeftOut: The compositor"):
+        publish(folder, root, ["svg"], strict=True, left_out=sentences)
+    version = publish(folder, root, ["svg"], left_out=sentences).folder
+    assert json.loads((version / "manifest.json").read_text())["warnings"] == sentences
+
+
+@pytest.mark.parametrize("refusals", [2, 1000])
+def test_a_refused_rename_is_tried_again_and_the_work_is_kept(result, root, monkeypatch, refusals):
+    folder, real, remaining = result(), os.rename, iter(range(refusals))
+
+    def held(source, target):
+        if next(remaining, None) is not None:
+            raise PermissionError(13, "Access is denied", str(source))
+        real(source, target)
+
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(os, name, held)
+    if refusals == 2:
+        version = publish(folder, root, ["svg"]).folder
+    else:
+        with pytest.raises(SpriteError, match=r"Nothing was published.*Access is denied") as failure:
+            publish(folder, root, ["svg"])
+        version = Path(str(failure.value).partition("is kept as ")[2][:-1])
+    assert (version / "svg" / "animation.svg").exists()
+    assert (root / "v001").exists() == (refusals == 2)
