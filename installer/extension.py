@@ -33,6 +33,9 @@ def check_target(target: Path) -> None:
 
 def build(target: Path, wheel: Path) -> None:
     contents = _files(SOURCE / "blender_addon", "") | _files(SOURCE / "installer", "core/installer/")
+    # In a checkout the add-on's `model` is a link to the core's, which Git on Windows turns into a plain file.
+    contents.pop("model", None)
+    contents |= _files(SOURCE / "spritecore" / "model", "model/")
     contents |= {"LICENSE": SOURCE / "LICENSE", "core/install.py": SOURCE / "install.py", f"core/{wheel.name}": wheel}
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import get_args
 from unicodedata import category, normalize
 
-from spritecore.formats import boxes_json
 from spritecore.formats.preview import PreviewSource
 from spritecore.model.boxes import Box
 from spritecore.model.clip import Clip
@@ -16,6 +15,7 @@ from spritecore.model.errors import SpriteError
 from spritecore.model.limits import MOST_BOXES, MOST_SPRITES, check_length, check_size
 from spritecore.model.scene import Scene
 from spritecore.model.settings import Device, Progress, Quality, Settings, Solver
+from spritecore.model.storage import boxes_json
 
 ClipOrPath = Clip | str | Path
 BoxesOrPath = Sequence[Box] | str | Path

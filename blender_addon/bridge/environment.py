@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from .errors import UserError
+from ..model.errors import SpriteError
 
 
 def find_core(preference: str = "") -> list[str]:
@@ -15,21 +15,21 @@ def find_core(preference: str = "") -> list[str]:
         if named and named.strip():
             command = _parse(named.strip())
             if not shutil.which(command[0]):
-                raise UserError(f"The {origin} names {command[0]}, which is not a program. Correct it or clear it.")
+                raise SpriteError(f"The {origin} names {command[0]}, which is not a program. Correct it or clear it.")
             return command
     installed = _environment_command(_data_folder() / "sprite-decompose" / "core")
     if Path(installed[0]).is_file():
         return installed
     if found := shutil.which("spritecore"):
         return [found]
-    raise UserError("The core is not set up. Click Set Up Core in the add-on's preferences.")
+    raise SpriteError("The core is not set up. Click Set Up Core in the add-on's preferences.")
 
 
 def installer() -> list[str]:
     """The command that sets up the core from the wheel in the extension. Blender's Python only runs it."""
     script = Path(__file__).parents[1] / "core" / "install.py"
     if not script.is_file():
-        raise UserError("This copy of the add-on carries no core. Run `python install.py` in the project's folder.")
+        raise SpriteError("This copy of the add-on carries no core. Run `python install.py` in the project's folder.")
     return [sys.executable, str(script)]
 
 
@@ -52,7 +52,7 @@ def _parse(named: str) -> list[str]:
     try:
         return [word.strip('"') for word in shlex.split(named, posix=os.name != "nt")]
     except ValueError as error:
-        raise UserError(f"The core's command, {named}, cannot be read: {error}.") from error
+        raise SpriteError(f"The core's command, {named}, cannot be read: {error}.") from error
 
 
 def _environment_command(folder: Path) -> list[str]:

@@ -1,16 +1,26 @@
-"""Textures travel as PNG bytes, which Blender packs as they are. This checks them and makes new ones."""
+"""Pictures travel as PNG files, which Blender packs as they are."""
 
 import struct
 import zlib
-
-import numpy as np
+from pathlib import Path
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
-def size_of(data: bytes) -> tuple[int, int]:
-    width, height = struct.unpack_from(">II", data, 16)
-    return width, height
+class Png(bytes):
+    """A file's bytes, as a picture of the model."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        width, height = struct.unpack_from(">II", self, 16)
+        return height, width
+
+
+def read(path: Path) -> Png:
+    data = Png(path.read_bytes())
+    if not is_intact(data):
+        raise ValueError(f"{path.name} is not a whole PNG file")
+    return data
 
 
 def is_intact(data: bytes) -> bool:
@@ -24,18 +34,3 @@ def is_intact(data: bytes) -> bool:
             return True
         position = end + 4
     return False
-
-
-def encode(picture: np.ndarray) -> bytes:
-    """From (h, w, 4) straight RGBA in 0..1, top row first."""
-    height, width = picture.shape[:2]
-    rows = (picture.clip(0, 1) * 255 + 0.5).astype(np.uint8).reshape(height, -1)
-    above = np.vstack([np.zeros_like(rows[:1]), rows[:-1]])
-    filtered = np.hstack([np.full((height, 1), 2, np.uint8), rows - above])  # filter 2: the change from the row above
-    chunks = [
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0),
-        b"IDAT" + zlib.compress(filtered.tobytes(), 3),
-        b"IEND",
-    ]
-    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-    return SIGNATURE + b"".join(framed)

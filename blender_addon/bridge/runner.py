@@ -7,7 +7,7 @@ import sys
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .errors import UserError
+from ..model.errors import SpriteError
 from .job import Job, Message
 
 
@@ -75,7 +75,7 @@ class Runner:
             errors = [message["message"] for message in self.status.messages if message.get("type") == "error"]
             if not errors:
                 sys.stderr.write(job.log)
-            raise UserError(" ".join(errors) or job.describe_crash())
+            raise SpriteError(" ".join(errors) or job.describe_crash())
         return self._advance(self.status.messages)
 
     def _advance(self, messages: list[Message] | None) -> bool:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import bpy
 
-from ..bridge.errors import UserError
-from ..bridge.result import Sprite
 from ..importer import animation, planes
 from ..importer.axes import Stage
 from ..importer.scene import suit_backdrop, suit_content
 from ..importer.stored import copy_state, state
+from ..model.errors import SpriteError
+from ..model.scene import Sprite
 
 
 def find(scene: bpy.types.Scene, name: str = "") -> bpy.types.Object:
@@ -19,7 +19,7 @@ def find(scene: bpy.types.Scene, name: str = "") -> bpy.types.Object:
     found = next(iter(named), None) if name else active(scene)
     if found is None:
         wanted = f"There is no sprite named {name}" if name else "No sprite is selected"
-        raise UserError(f"{wanted}. Choose from {', '.join(each.name for each in sprites)}.")
+        raise SpriteError(f"{wanted}. Choose from {', '.join(each.name for each in sprites)}.")
     return found
 
 

@@ -2,8 +2,8 @@
 
 import bpy
 
-from ..bridge.errors import UserError
 from ..importer import materials, planes
+from ..model.errors import SpriteError
 from ..sequencer import showing
 
 MARKING = 0.75
@@ -14,7 +14,7 @@ def set_view(scene: bpy.types.Scene, view: str) -> None:
     """Show the "RESULT", the "SOURCE" under it, their "DIFFERENCE", or the result with its "INVENTED" pixels marked."""
     shown = showing.strips_of(scene)
     if view in ("SOURCE", "DIFFERENCE") and not shown:
-        raise UserError(f"{scene.name} has no strip over a source to compare with.")
+        raise SpriteError(f"{scene.name} has no strip over a source to compare with.")
     for strip in shown:
         strip.mute, strip.blend_type = view == "SOURCE", "DIFFERENCE" if view == "DIFFERENCE" else "ALPHA_OVER"
     for socket in filter(None, map(materials.highlight, planes.sprites_in(scene))):

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import bpy
 
-from ..bridge.curves import Curve, Key, combine, through
 from ..importer import animation
 from ..importer.animation import Channel
 from ..importer.axes import PIXEL
+from ..model.curves import Curve, Key, combine, through
 from . import poses
 
 SIDES = {"LEFT": (0, 0), "BOTTOM": (0, 1), "RIGHT": (1, 0), "TOP": (1, 1)}

@@ -6,14 +6,13 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..bridge import png
-from ..bridge.curves import Curve, through
-from ..bridge.errors import UserError
 from ..importer import animation, materials, planes, textures
 from ..importer.axes import PIXEL, Stage
 from ..importer.planes import Layout
 from ..importer.scene import suit_content
 from ..importer.stored import state
+from ..model.curves import Curve, through
+from ..model.errors import SpriteError
 from . import arrange, poses, whole
 
 ALIGNMENTS = {"LEFT": 0.0, "CENTER": 0.5, "RIGHT": 1.0}
@@ -46,7 +45,7 @@ def save(sprite: bpy.types.Object, path: Path, overwrite: bool) -> list[Path]:
     named = path if path.suffix.lower() == ".png" else path.with_name(f"{path.name}.png")
     paths = _paths(named, len(pictures))
     if taken := next((each for each in paths if each.exists() and not (overwrite and each == path)), None):
-        raise UserError(f"{taken} exists. Name a new file.")
+        raise SpriteError(f"{taken} exists. Name a new file.")
     for each, picture in zip(paths, pictures, strict=True):
         each.write_bytes(picture)
     state(sprite).texture_path = str(named)
@@ -57,10 +56,10 @@ def reload(scene: bpy.types.Scene, sprite: bpy.types.Object) -> None:
     """From where it was saved. If it has been resized there, it still covers the same plane."""
     count = max(len(_image(sprite).packed_files), 1)
     if not state(sprite).texture_path:
-        raise UserError(f"The texture of {sprite.name} has not been saved. Use Save Texture first.")
+        raise SpriteError(f"The texture of {sprite.name} has not been saved. Use Save Texture first.")
     pictures = [textures.read_file(each) for each in _paths(Path(state(sprite).texture_path), count)]
     if len({picture.shape for picture in pictures}) > 1:
-        raise UserError(f"The pictures of {sprite.name} are no longer all of one size.")
+        raise SpriteError(f"The pictures of {sprite.name} are no longer all of one size.")
     old, size = planes.layout_of(sprite), (pictures[0].shape[1], pictures[0].shape[0])
     gain = np.divide(size, old.size)
     (x, y), (wide, tall) = (gain * old.anchor).tolist(), (1 / gain * old.texel).tolist()
@@ -70,7 +69,7 @@ def reload(scene: bpy.types.Scene, sprite: bpy.types.Object) -> None:
 
 def _image(sprite: bpy.types.Object) -> bpy.types.Image:
     if not (image := materials.image_of(sprite)):
-        raise UserError(f"{sprite.name} has no texture.")
+        raise SpriteError(f"{sprite.name} has no texture.")
     return image
 
 
@@ -105,7 +104,7 @@ def _shrink(picture: np.ndarray, factor: int) -> np.ndarray:
 
 
 def _show(scene: bpy.types.Scene, sprite: bpy.types.Object, pictures: list[np.ndarray], layout: Layout) -> None:
-    image = textures.add_thumbnail(textures.pack(sprite.name, [png.encode(picture) for picture in pictures]))
+    image = textures.add_thumbnail(textures.pack(sprite.name, [textures.encode(picture) for picture in pictures]))
     planes.set_material(sprite, materials.new_material(sprite.name, image, extend=materials.extends(sprite)))
     channel, frames = animation.shear(sprite), Stage.as_edited(scene).frames
     shear = (channel.read() or through(frames, channel.evaluate(frames).tolist())) if channel else Curve(0)

@@ -6,9 +6,9 @@ from itertools import pairwise
 import bpy
 import numpy as np
 
-from ..bridge import affine
 from ..importer import animation, lettering, materials, planes, textures
 from ..importer.axes import PIXEL
+from ..model import affine
 
 INK = 0.1
 """The alpha from which a texel counts as part of the sprite's shape."""

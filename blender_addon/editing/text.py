@@ -7,10 +7,10 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..bridge.errors import UserError
 from ..importer import animation, lettering, materials, planes, textures
 from ..importer.axes import PIXEL
 from ..importer.scene import suit_content
+from ..model.errors import SpriteError
 from . import arrange, poses, whole
 from .pictures import ALIGNMENTS
 
@@ -38,7 +38,7 @@ def replace(
     scene: bpy.types.Scene, sprite: bpy.types.Object, words: str, font: Path | None = None, align: str = "AUTO"
 ) -> bpy.types.Object:
     if not words.strip():
-        raise UserError("Type the new text.")
+        raise SpriteError("Type the new text.")
     typeface, off_frame = _load_font(font) if font else None, whole.escapes(scene, sprite)
     if sprite.type == "FONT":
         sprite.data.body, sprite.data.font = words, typeface or sprite.data.font
@@ -65,7 +65,7 @@ def recolour(scene: bpy.types.Scene, sprite: bpy.types.Object, colour: Sequence[
 
 def set_font(scene: bpy.types.Scene, sprite: bpy.types.Object, font: Path) -> None:
     if sprite.type != "FONT":
-        raise UserError(f"{sprite.name} is a picture. Replace it with text first.")
+        raise SpriteError(f"{sprite.name} is a picture. Replace it with text first.")
     replace(scene, sprite, sprite.data.body, font)
 
 
@@ -73,7 +73,7 @@ def _load_font(path: Path) -> bpy.types.VectorFont:
     try:
         font = bpy.data.fonts.load(str(path), check_existing=True)
     except RuntimeError as error:
-        raise UserError(f"Blender cannot read {path} as a font. Choose a TTF, OTF or WOFF2 file.") from error
+        raise SpriteError(f"Blender cannot read {path} as a font. Choose a TTF, OTF or WOFF2 file.") from error
     font.pack()
     return font
 

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 
-from ..bridge import affine
-from ..bridge.errors import UserError
+from ..bridge import y_up
 from ..importer import animation, planes
 from ..importer.axes import PIXEL
 from ..importer.scene import suit_content
 from ..importer.stored import state
+from ..model import affine
+from ..model.errors import SpriteError
 from ..sequencer import showing
 from . import poses
 
@@ -31,7 +32,7 @@ def transform(
 ) -> None:
     """As `adjust`, in Blender units; and what came in from outside the frame still does."""
     if size <= 0:
-        raise UserError("The scale must be above 0.")
+        raise SpriteError("The scale must be above 0.")
     with still_as_solved(sprite):
         off_frame = escapes(scene, sprite)
         adjust(sprite, move, spread, size, turn)
@@ -57,7 +58,7 @@ def transform_together(
     x, y = centre + move
     for sprite, rest in zip(sprites, rests, strict=True):
         place = animation.matrices(sprite, rest)[0, :, 2]
-        wanted = affine.apply(affine.compose(x, y, turn, size, size), [place - centre])[0]
+        wanted = affine.apply(y_up.compose(x, y, turn, size, size), [place - centre])[0]
         transform(scene, sprite, (wanted - place * size).tolist(), size, turn, spread=size)
 
 
@@ -118,14 +119,16 @@ def retime(scene: bpy.types.Scene, sprite: bpy.types.Object, delay: float, speed
     moved = [frame for frame in frames if chosen(frame)]
     lacks_part = {"ENTRANCE": arrival <= scene.frame_start, "EXIT": departure >= scene.frame_end}.get(part)
     if not moved or lacks_part:
-        raise UserError(
+        raise SpriteError(
             f"{sprite.name} has no {'keys' if part == 'SPRITE' else part.lower()}. Use Animate to add some."
         )
     stretch = 1 / speed
     shift = moved[0] * (1 - stretch) + delay
     later = [frame * stretch + shift if chosen(frame) else frame for frame in frames]
     if (np.diff(later) <= 0).any():
-        raise UserError(f"That takes the {part.lower()} of {sprite.name} past its other keys. Retime the whole sprite.")
+        raise SpriteError(
+            f"That takes the {part.lower()} of {sprite.name} past its other keys. Retime the whole sprite."
+        )
     if part == "SPRITE":
         shift_keys(sprite, stretch, shift)
     else:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import bpy
 import numpy as np
 
-from ..bridge import affine
-from ..bridge.curves import INTERPOLATIONS, Curve, Key
-from ..bridge.result import CHANNELS
+from ..bridge import y_up
+from ..model.curves import Curve, Interpolation, Key
+from ..model.motion import CHANNELS
 
 FADE = "fade"
 """A custom property that multiplies the opacity, as the delta transforms do the other channels."""
@@ -75,7 +75,7 @@ class Channel:
             for key in curve.keyframe_points
         )
         is_plain = not curve.modifiers and curve.extrapolation == "CONSTANT"
-        if is_plain and keys and all(key.interpolation in INTERPOLATIONS for key in keys):
+        if is_plain and keys and all(key.interpolation in get_args(Interpolation) for key in keys):
             return Curve(keys[0].value, keys)
         return None
 
@@ -177,7 +177,7 @@ def sample(curve: Curve, frames: Sequence[float]) -> np.ndarray:
 
 def matrices(sprite: bpy.types.Object, frames: Sequence[float]) -> np.ndarray:
     """(n, 2, 3) from the object's own x and y to the world's, by its keys alone."""
-    return affine.compose(*(evaluate(sprite, name, frames) for name in CHANNELS[:6]))
+    return y_up.compose(*(evaluate(sprite, name, frames) for name in CHANNELS[:6]))
 
 
 def copy_keys(source: Any, target: Any) -> None:

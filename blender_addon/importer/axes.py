@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import bpy
 
-from ..bridge.curves import Curve
+from ..model.curves import Curve
 from .stored import state
 
 PIXEL = 0.01

@@ -8,10 +8,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..bridge import png
-from ..bridge.curves import Curve, Point, through
-from ..bridge.errors import UserError
-from ..bridge.result import Sprite
+from ..model.curves import Curve, Point, through
+from ..model.errors import SpriteError
+from ..model.scene import Sprite
+from ..model.storage.animation_json import track_to_json
 from . import animation, materials, textures
 from .axes import LAYER_GAP, PIXEL, Stage
 from .stored import state
@@ -69,12 +69,15 @@ def show_record(sprite: bpy.types.Object, record: Sprite, stage: Stage, extend: 
     kept = state(sprite)
     kept.confidence = record.confidence
     kept.doubtful_frames = " ".join(str(round(stage.frame(index))) for index in record.doubtful_frames)
-    kept.track = json.dumps(record.track, separators=(",", ":")) if record.track else ""
+    kept.track = json.dumps(track_to_json(record.track), separators=(",", ":")) if record.track else ""
     make_rigid(sprite)
     pictures = record.textures
     if len(pictures) > 1:
         step = -(-len(pictures) // textures.MOST_TILES)
-        pictures, shown = pictures[::step], [index // step for index in record.texture_index or [0]]
+        pictures, shown = (
+            pictures[::step],
+            [0] if record.texture_index is None else (record.texture_index // step).tolist(),
+        )
         # A hair early, so that rounding never leaves a frame on the picture before.
         frames = [stage.frame(index) - 0.01 for index in range(len(shown))]
         animation.Channel(sprite, f'["{animation.PICTURE}"]').write(through(frames, shown, "constant"))
@@ -113,9 +116,9 @@ def mark(sprite: bpy.types.Object, label: str, is_background: bool, shot: int) -
 
 def set_motion(sprite: bpy.types.Object, record: Sprite, stage: Stage) -> None:
     for name in animation.BASE:
-        animation.base(sprite, name).write(stage.to_blender(name, record.curves[name]))
-    shear = stage.to_blender("shear", record.curves["shear"])
-    lay_out(sprite, Layout(png.size_of(record.textures[0]), record.anchor), shear)
+        animation.base(sprite, name).write(stage.to_blender(name, record.motion.curves[name]))
+    shear = stage.to_blender("shear", record.motion.curves["shear"])
+    lay_out(sprite, Layout(record.size, record.motion.anchor), shear)
     state(sprite).fingerprint = fingerprint(sprite)
 
 
@@ -146,7 +149,7 @@ def layout_of(sprite: bpy.types.Object) -> Layout:
     """Read from the mesh, so that it follows a change of origin or an applied scale."""
     image = materials.image_of(sprite)
     if not image or not image.size[0] or not sprite.data.uv_layers or len(sprite.data.loops) < 3:
-        raise UserError(f"{sprite.name} has lost its picture or its plane. Undo that, or remove the sprite.")
+        raise SpriteError(f"{sprite.name} has lost its picture or its plane. Undo that, or remove the sprite.")
     size, mesh = (image.size[0], image.size[1]), sprite.data
     points = (np.array([corner.uv for corner in mesh.uv_layers[0].data]) - (0, 1)) * (1, -1) * size
     local = np.array([mesh.vertices[corner.vertex_index].co[:2] for corner in mesh.loops]) / (PIXEL, -PIXEL)

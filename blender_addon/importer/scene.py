@@ -6,8 +6,8 @@ from itertools import pairwise
 import bpy
 import numpy as np
 
-from ..bridge.errors import UserError
 from ..bridge.result import Result
+from ..model.errors import SpriteError
 from . import animation, lettering, materials, planes, textures
 from .axes import FIRST_FRAME, PIXEL, Stage
 from .stored import VERSION, state
@@ -56,7 +56,7 @@ def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Sc
 def check_colour_spaces() -> None:
     spaces = bpy.types.ColorManagedInputColorspaceSettings.bl_rna.properties["name"].enum_items
     if not {textures.UNCHANGED, "sRGB"} <= set(spaces.keys()):
-        raise UserError("Sprite scenes need Blender's own colour spaces. Start Blender without the OCIO variable.")
+        raise SpriteError("Sprite scenes need Blender's own colour spaces. Start Blender without the OCIO variable.")
 
 
 def is_sprite_scene(scene: bpy.types.Scene | None) -> bool:
@@ -91,7 +91,7 @@ def suit_content(scene: bpy.types.Scene) -> None:
 def _would_alias(sprite: bpy.types.Object, stage: Stage) -> bool:
     if state(sprite).size < ALIASING_SIZE:
         return True
-    with suppress(UserError):  # a sprite that has lost its picture must not stop an edit of another
+    with suppress(SpriteError):  # a sprite that has lost its picture must not stop an edit of another
         return 0 < _resting_scale(sprite, stage) * max(map(abs, planes.layout_of(sprite).texel)) < ALIASING_TEXEL
     return False
 

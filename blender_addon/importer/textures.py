@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ..bridge import png
-from ..bridge.errors import UserError
+from ..model.errors import SpriteError
 
 UNCHANGED = "Linear Rec.709"
 """Sprites blend on encoded values, so textures must reach the shader as stored. Non-Color would do that too, but
@@ -22,7 +22,7 @@ def pack(name: str, textures: list[bytes]) -> bpy.types.Image:
     """Several textures become the tiles of a UDIM image, since an image sequence cannot be packed."""
     if len(textures) == 1:
         image = bpy.data.images.new(name, 1, 1, alpha=True)
-        image.pack(data=textures[0], data_len=len(textures[0]))
+        image.pack(data=bytes(textures[0]), data_len=len(textures[0]))
         image.source = "FILE"
     else:
         with tempfile.TemporaryDirectory() as folder:
@@ -59,19 +59,30 @@ def add_thumbnail(image: bpy.types.Image) -> bpy.types.Image:
     return image
 
 
-def unpack(image: bpy.types.Image) -> list[bytes]:
+def unpack(image: bpy.types.Image) -> list[png.Png]:
     """The image as PNG files, with whatever has been painted on it in Blender."""
-    files = [packed.packed_file.data for packed in sorted(image.packed_files, key=lambda packed: packed.tile_number)]
+    tiles = sorted(image.packed_files, key=lambda packed: packed.tile_number)
+    files = [png.Png(packed.packed_file.data) for packed in tiles]
     if len(files) > 1 or (files and files[0].startswith(png.SIGNATURE) and not image.is_dirty):
         return files
-    return [png.encode(pixels(image))]
+    return [encode(pixels(image))]
+
+
+def encode(picture: np.ndarray) -> png.Png:
+    """From (h, w, 4) straight sRGB in 0..1, top row first."""
+    image = bpy.data.images.new("Scratch", picture.shape[1], picture.shape[0], alpha=True)
+    image.pixels.foreach_set(picture[::-1].astype(np.float32).ravel())
+    image.pack()
+    data = png.Png(image.packed_file.data)
+    bpy.data.images.remove(image)
+    return data
 
 
 def pixels(image: bpy.types.Image) -> np.ndarray:
     """(h, w, 4) straight sRGB in 0..1, top row first."""
     width, height = image.size
     if not width:
-        raise UserError(f"Blender cannot read the image {image.name}. Choose a PNG, JPEG, TIFF, WebP or EXR file.")
+        raise SpriteError(f"Blender cannot read the image {image.name}. Choose a PNG, JPEG, TIFF, WebP or EXR file.")
     values = np.empty((height, width, 4), np.float32)
     image.pixels.foreach_get(values.ravel())
     if image.is_float:  # Blender holds these linear and premultiplied
@@ -83,7 +94,7 @@ def pixels(image: bpy.types.Image) -> np.ndarray:
 def read_file(path: Path) -> np.ndarray:
     """The `pixels` of any still that Blender opens."""
     if not path.is_file():
-        raise UserError(f"There is no file at {path}.")
+        raise SpriteError(f"There is no file at {path}.")
     image = bpy.data.images.load(str(path))
     try:
         return pixels(image)

@@ -1,15 +1,18 @@
 """The planes, as edited, back in the result format: what the core renders, exports and publishes."""
 
 import re
+from dataclasses import replace
 from fractions import Fraction
 
 import bpy
 import numpy as np
 
-from ..bridge import affine, png
-from ..bridge.curves import Curve, combine, through
-from ..bridge.errors import UserError
-from ..bridge.result import CHANNELS, Result, Sprite
+from ..bridge import y_up
+from ..bridge.result import Result
+from ..model.curves import Curve, combine, through
+from ..model.errors import SpriteError
+from ..model.motion import CHANNELS, Motion
+from ..model.scene import Sprite
 from . import animation, lettering, materials, planes, textures
 from .axes import FIRST_FRAME, PIXEL, Stage
 from .stored import state
@@ -20,15 +23,17 @@ UNSEEN_TYPES = {"CAMERA", "EMPTY", "LIGHT", "LIGHT_PROBE", "SPEAKER", "ARMATURE"
 def to_result(scene: bpy.types.Scene, sprites: list[bpy.types.Object], stage: Stage, as_filmed: bool = True) -> Result:
     """These sprites of the scene. If `as_filmed`, they are placed as the camera sees them."""
     if not sprites:
-        raise UserError("No sprite is visible. Show at least one.")
+        raise SpriteError("No sprite is visible. Show at least one.")
     kept = state(scene)
     through_camera = as_filmed and _camera_is_moved(scene)
     sampled = _sample(scene, [each for each in sprites if through_camera or _is_rigged(each)], stage, through_camera)
     markers = {stage.index(marker.frame) for marker in scene.timeline_markers if marker.name.startswith("Shot ")}
     records = [_to_sprite(each, stage, sampled.get(each) or _keyed_curves(each, stage)) for each in sprites]
     names = [record.name for record in records]
-    for record, each in zip(records, sprites, strict=True):
-        record.name = each.name if names.count(record.name) > 1 else record.name
+    records = [
+        replace(record, name=each.name) if names.count(record.name) > 1 else record
+        for record, each in zip(records, sprites, strict=True)
+    ]
     return Result(
         stage.width,
         stage.height,
@@ -37,7 +42,7 @@ def to_result(scene: bpy.types.Scene, sprites: list[bpy.types.Object], stage: St
         stage.frame_count,
         records,
         first_frame=max(0, kept.first_frame + round((stage.start - FIRST_FRAME) / stage.stretch)),
-        shot_starts=[0, *sorted(index for index in markers if 0 < index < stage.frame_count)],
+        shot_starts=(0, *sorted(index for index in markers if 0 < index < stage.frame_count)),
     )
 
 
@@ -84,25 +89,26 @@ def _to_sprite(sprite: bpy.types.Object, stage: Stage, curves: dict[str, Curve])
     kept = state(sprite)
     if sprite.type == "FONT":
         picture, layout = lettering.rasterise(sprite, animation.largest_scale(sprite, stage.frames))
-        pictures = [png.encode(picture)]
+        pictures = [textures.encode(picture)]
     else:
         layout, pictures = planes.layout_of(sprite), textures.unpack(materials.image_of(sprite))
     wide, tall = layout.texel
     gains = {"scale_x": wide, "scale_y": tall, "shear": tall / wide}
     invented, chosen = materials.image_of(sprite, materials.INVENTED), animation.picture(sprite)
-    index = chosen.evaluate(stage.frames).round().clip(0, len(pictures) - 1).astype(int).tolist() if chosen else None
+    index = chosen.evaluate(stage.frames).round().clip(0, len(pictures) - 1).astype(int) if chosen else None
     doubtful = {stage.index(int(frame)) for frame in kept.doubtful_frames.split()}
     return Sprite(
         name=kept.label if re.sub(r"\.\d{3}$", "", sprite.name) == kept.label else sprite.name,
         textures=pictures,
-        anchor=layout.anchor,
-        curves={name: stage.to_result(name, curves[name].scaled(gains.get(name, 1))) for name in CHANNELS},
+        motion=Motion(
+            layout.anchor, {name: stage.to_result(name, curves[name].scaled(gains.get(name, 1))) for name in CHANNELS}
+        ),
         texture_index=index,
         invented=textures.unpack(invented)[0] if invented else None,
         is_background=kept.is_background,
         shot=kept.shot,
         confidence=kept.confidence,
-        doubtful_frames=sorted(index for index in doubtful if 0 <= index < stage.frame_count),
+        doubtful_frames=tuple(sorted(index for index in doubtful if 0 <= index < stage.frame_count)),
     )
 
 
@@ -136,7 +142,7 @@ def _sample(
     for sprite, matrices, alpha in zip(sprites, np.swapaxes(placed, 0, 1), np.transpose(opacity), strict=True):
         flat = matrices[..., [0, 1, 3]]
         flat[..., 1] -= flat[..., 0] * animation.evaluate(sprite, "shear", stage.frames)[:, None]
-        values = (*affine.split(flat), alpha)
+        values = (*y_up.split(flat), alpha)
         found[sprite] = {name: through(stage.frames, row.tolist()) for name, row in zip(CHANNELS, values, strict=True)}
     return found
 

@@ -8,10 +8,10 @@ from unicodedata import normalize
 
 import numpy as np
 
-from ..bridge import affine
-from ..bridge.errors import UserError
-from ..bridge.result import Box
 from ..importer.stored import state
+from ..model import affine
+from ..model.boxes import Box
+from ..model.errors import SpriteError
 from . import source, strips
 from .strips import Strip
 
@@ -23,11 +23,11 @@ def add(strip: Strip, frame: int, corners: Sequence[float], name: str = "") -> A
     """Corners may be in either order, and partly off the frame."""
     last = source.timing_of(strip).count - 1
     if not 0 <= frame <= last:
-        raise UserError(f"{strip.name} has no frame {frame}. Its frames run from 0 to {last}.")
+        raise SpriteError(f"{strip.name} has no frame {frame}. Its frames run from 0 to {last}.")
     fitted = fit(strip, corners)
     if fitted is None:
         width, height = source.size_of(strip)
-        raise UserError(f"The box is empty or off the frame. Give X0, Y0, X1, Y1 within {width} by {height} pixels.")
+        raise SpriteError(f"The box is empty or off the frame. Give X0, Y0, X1, Y1 within {width} by {height} pixels.")
     kept = state(strip)
     name = name or _free_name(strip)
     box = kept.boxes.add()
@@ -50,7 +50,7 @@ def active(strip: Strip) -> Any:
 def remove(strip: Strip, index: int) -> None:
     kept = state(strip)
     if not 0 <= index < len(kept.boxes):
-        raise UserError(f"{strip.name} has no box {index}.")
+        raise SpriteError(f"{strip.name} has no box {index}.")
     kept.boxes.remove(index)
     kept.active_box = max(0, min(kept.active_box, len(kept.boxes) - 1))
 

@@ -6,12 +6,15 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..bridge import affine, png
-from ..bridge.curves import through
-from ..bridge.errors import UserError
-from ..bridge.result import CHANNELS, Sprite, check_unused
+from ..bridge import y_up
+from ..bridge.result import check_unused
 from ..importer import animation, writeback
 from ..importer.axes import PIXEL, Stage
+from ..model import affine
+from ..model.curves import through
+from ..model.errors import SpriteError
+from ..model.motion import CHANNELS
+from ..model.scene import Sprite
 from . import placement, showing, strips
 from .strips import Strip
 
@@ -23,12 +26,12 @@ def build(scene: bpy.types.Scene, folder: Path) -> tuple[Strip, list[str]]:
     """Over the scene's strip, which is muted. Image strips cannot be packed, so their files go in `folder`."""
     shown = next(iter(showing.strips_of(scene)), None)
     if shown is None:
-        raise UserError(f"{scene.name} has no strip in the edit. Add one with Add > Scene.")
+        raise SpriteError(f"{scene.name} has no strip in the edit. Add one with Add > Scene.")
     check_unused(folder)
     edit, span, stage = shown.id_data, strips.span(shown), Stage.as_edited(scene)
     sprites = writeback.rendered_sprites(scene)
     if len(sprites) > strips.MOST_CHANNELS:
-        raise UserError(f"The sequencer has {strips.MOST_CHANNELS} channels. Hide or merge some of the sprites.")
+        raise SpriteError(f"The sequencer has {strips.MOST_CHANNELS} channels. Hide or merge some of the sprites.")
     result, notes = writeback.to_result(scene, sprites, stage), writeback.losses(scene)
     holder = strips.siblings(edit, shown)
     channel = showing.free_channel(holder, span, shown.channel)
@@ -61,7 +64,7 @@ def _write_textures(record: Sprite, folder: Path, place: int) -> list[Path]:
 def _new_strip(
     meta: Strip, record: Sprite, paths: list[Path], channel: int, stage: Stage, span: tuple[int, int]
 ) -> Strip:
-    if record.texture_index:
+    if record.texture_index is not None:
         indices = ((np.arange(*span) - stage.start) / stage.stretch + 1e-3).clip(0, stage.frame_count - 1)
         paths = [paths[record.texture_index[int(index)]] for index in indices]
     strip = strips.inside(meta).new_image(record.name, str(paths[0]), channel, span[0], fit_method="ORIGINAL")
@@ -76,12 +79,12 @@ def _new_strip(
 
 def _animate(strip: Strip, record: Sprite, stage: Stage, view: np.ndarray) -> bool:
     """Key the strip; `view` leads from the video's centre to the preview's. False if shear had to be dropped."""
-    size = png.size_of(record.textures[0])
+    size = record.size
     # Blender keeps a strip's origin within its picture.
-    anchor = np.clip(record.anchor, 0, size)
+    anchor = np.clip(record.motion.anchor, 0, size)
     strip.transform.origin = anchor[0] / size[0], 1 - anchor[1] / size[1]
     origin = affine.apply(placement.centring(size), [anchor])[0]
-    curves = {name: stage.to_blender(name, record.curves[name]) for name in CHANNELS}
+    curves = {name: stage.to_blender(name, record.motion.curves[name]) for name in CHANNELS}
     curves |= {name: curves[name].scaled(1 / PIXEL) for name in ("x", "y")}
     frames = list(range(*strips.span(strip)))
 
@@ -92,16 +95,16 @@ def _animate(strip: Strip, record: Sprite, stage: Stage, view: np.ndarray) -> bo
     channel("blend_alpha").write(curves.pop("opacity"))
     samples = [animation.sample(curve, frames) for curve in curves.values()]
     zoom = view[0, 0]
-    is_plain = np.allclose(view[:, :2], np.eye(2) * abs(zoom)) and np.allclose(anchor, record.anchor)
+    is_plain = np.allclose(view[:, :2], np.eye(2) * abs(zoom)) and np.allclose(anchor, record.motion.anchor)
     if is_plain and min(samples[3].min(), samples[4].min()) > -1e-3:
         x, y = view[:, 2] - origin
         keyed = [curves["x"].scaled(zoom, x), curves["y"].scaled(zoom, y), curves["rotation"]]
         keyed += [curves["scale_x"].scaled(zoom), curves["scale_y"].scaled(zoom)]
         lean = samples[5]
     else:
-        from_origin = np.c_[np.eye(2), (anchor - record.anchor) * (1, -1)]
+        from_origin = np.c_[np.eye(2), (anchor - record.motion.anchor) * (1, -1)]
         flips, x, y, *rest, lean = placement.as_strip(
-            affine.chain(view, affine.chain(affine.compose(*samples), from_origin))
+            affine.chain(view, affine.chain(y_up.compose(*samples), from_origin))
         )
         keyed = [through(frames, row.tolist()) for row in (x - origin[0], y - origin[1], *rest)]
         channel("use_flip_x").write(through(frames, flips.astype(float).tolist(), "constant"))

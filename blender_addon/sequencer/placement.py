@@ -6,7 +6,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..bridge import affine
+from ..bridge import y_up
+from ..model import affine
 from . import source
 from .strips import Strip
 
@@ -23,7 +24,7 @@ def to_view(strip: Strip) -> np.ndarray:
     size, held = source.size_of(strip), strip.transform
     origin = (np.array(held.origin) - 0.5) * size
     x, y = origin + np.array([held.offset_x, held.offset_y])
-    placed = affine.compose(x, y, held.rotation, held.scale_x, held.scale_y)
+    placed = y_up.compose(x, y, held.rotation, held.scale_x, held.scale_y)
     flips = np.array([[-1 if strip.use_flip_x else 1], [-1 if strip.use_flip_y else 1]])
     return flips * affine.chain(placed, centring(size) - np.c_[np.zeros((2, 2)), origin])
 
@@ -38,9 +39,9 @@ def place(strip: Strip, matrix: np.ndarray) -> None:
 
 
 def as_strip(matrices: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Flip X, and then `affine.split`: a strip has no negative scale, but mirrors the frame after its transform."""
+    """Flip X, and then `y_up.split`: a strip has no negative scale, but mirrors the frame after its transform."""
     flips = np.linalg.det(matrices[..., :2]) < 0
-    return flips, *affine.split(np.where(flips[:, None, None], matrices * [[-1], [1]], matrices))
+    return flips, *y_up.split(np.where(flips[:, None, None], matrices * [[-1], [1]], matrices))
 
 
 def uncropped(strip: Strip) -> tuple[float, ...]:

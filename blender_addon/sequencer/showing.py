@@ -7,12 +7,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..bridge import affine
-from ..bridge.errors import UserError
 from ..bridge.result import Result
 from ..importer.axes import Stage
 from ..importer.scene import build_scene, is_sprite_scene
 from ..importer.stored import state
+from ..model import affine
+from ..model.errors import SpriteError
 from . import boxes, placement, source, strips
 from .strips import Strip
 
@@ -76,7 +76,7 @@ def free_channel(holder: Any, span: tuple[int, int], above: int | None) -> int:
     for channel in range((max(taken, default=0) if above is None else above) + 1, strips.MOST_CHANNELS):
         if channel not in taken:
             return channel
-    raise UserError("There is no free channel above the strip. Move it down.")
+    raise SpriteError("There is no free channel above the strip. Move it down.")
 
 
 def results_of(strip: Strip) -> list[Strip]:

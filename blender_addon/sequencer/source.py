@@ -9,8 +9,8 @@ from pathlib import Path
 
 import bpy
 
-from ..bridge.errors import UserError
 from ..importer.stored import state
+from ..model.errors import SpriteError
 from . import strips
 from .strips import Strip
 
@@ -51,7 +51,7 @@ def file_of(strip: Strip) -> Path:
 def absolute(named: str, library: bpy.types.Library | None = None) -> Path:
     """A path as Blender or a script gives it."""
     if named.startswith("//") and not bpy.data.filepath and not library:
-        raise UserError(f"{named} is relative to the .blend, which is not saved. Save it, or give a full path.")
+        raise SpriteError(f"{named} is relative to the .blend, which is not saved. Save it, or give a full path.")
     return Path(os.path.normpath(Path(bpy.path.abspath(named, library=library)).expanduser().absolute()))
 
 
@@ -90,10 +90,12 @@ def frames_of(strip: Strip) -> tuple[int, int]:
 def prepare(strip: Strip) -> None:
     """Refuse a strip that cannot be followed, and measure its file."""
     if problem := playback_problem(strip):
-        raise UserError(problem)
+        raise SpriteError(problem)
     path = file_of(strip)
     if not path.is_file():
-        raise UserError(f"The file of {strip.name}, {path}, is missing. Use File > External Data > Find Missing Files.")
+        raise SpriteError(
+            f"The file of {strip.name}, {path}, is missing. Use File > External Data > Find Missing Files."
+        )
     if strip.type == "IMAGE":
         _check_sequence(strip)
         return
@@ -105,7 +107,7 @@ def prepare(strip: Strip) -> None:
         state(strip).file_frames = clip.frame_duration
         bpy.data.movieclips.remove(clip)
     if not strip.fps or not size_of(strip)[0]:
-        raise UserError(
+        raise SpriteError(
             f"Blender cannot play {path.name}. If it is an animated PNG or WebP, run `spritecore decompose` on it "
             "and use Import Result; otherwise export it again."
         )
@@ -146,11 +148,11 @@ def _check_sequence(strip: Strip) -> None:
     """The core is given the first image, and reads on by number."""
     names = [element.filename for element in strip.elements]
     if len(names) < 2:
-        raise UserError(f"{strip.name} is a still image. Select a video or an image sequence.")
+        raise SpriteError(f"{strip.name} is a still image. Select a video or an image sequence.")
     parts = [NUMBERED.fullmatch(Path(name).stem) for name in names]
     steps = [part and (part[1], int(part[2]) - place, part[3]) for place, part in enumerate(parts)]
     for name, step in zip(names, steps, strict=True):
         if not step or step != steps[0]:
-            raise UserError(f"The images of {strip.name} are not numbered one after another, from {name} on.")
+            raise SpriteError(f"The images of {strip.name} are not numbered one after another, from {name} on.")
     if not size_of(strip)[0]:
-        raise UserError(f"Blender has not read the images of {strip.name}. Show it in the preview, or reload it.")
+        raise SpriteError(f"Blender has not read the images of {strip.name}. Show it in the preview, or reload it.")

@@ -1,17 +1,18 @@
 """The jobs that take the sprites out of Blender, as edited: render, export and publish."""
 
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
 
 from ..bridge import result as results
-from ..bridge.errors import UserError
 from ..bridge.job import Message
 from ..bridge.runner import Outcome, Task, notes_in
 from ..importer import writeback
 from ..importer.axes import Stage
 from ..importer.stored import state
+from ..model.errors import SpriteError
 from ..sequencer import source
 from .handles import scratch_folder
 
@@ -35,7 +36,7 @@ def export(scene: bpy.types.Scene, format: str, folder: Path, overwrite: bool) -
 
 def publish(scene: bpy.types.Scene, root: Path, formats: Sequence[str], plugins: Path | None) -> Task:
     if not formats:
-        raise UserError("Choose at least one format to publish.")
+        raise SpriteError("Choose at least one format to publish.")
     options = [f"--to={root}", f"--formats={','.join(formats)}", *([f"--plugins={plugins}"] if plugins else [])]
     state(scene).publish_root = str(root)
     version, notes = yield from _deliver(scene, ["publish", *options])
@@ -58,5 +59,4 @@ def _as_edited(scene: bpy.types.Scene) -> results.Result:
     strip = source.source_of(scene)
     result = writeback.to_result(scene, writeback.rendered_sprites(scene), Stage.as_edited(scene))
     # The strip knows where the video is now, if the project has been moved.
-    result.source = str(source.file_of(strip)) if strip else state(scene).source or None
-    return result
+    return replace(result, source=str(source.file_of(strip)) if strip else state(scene).source or None)

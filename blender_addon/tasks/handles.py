@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ..bridge.errors import UserError
+from ..model.errors import SpriteError
 from ..sequencer import source, strips
 from ..sequencer.strips import Strip
 
@@ -29,7 +29,7 @@ class Handle:
     def get(self) -> Any:
         found = next((each for each in getattr(bpy.data, self.kind) if each.session_uid == self.number), None)
         if found is None or (self.kind == "objects" and not found.users_scene):
-            raise UserError(f"{self.name} was deleted while the job ran, so nothing was changed.")
+            raise SpriteError(f"{self.name} was deleted while the job ran, so nothing was changed.")
         return found
 
 

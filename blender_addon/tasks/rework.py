@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 
 import bpy
 
 from ..bridge import result as results
-from ..bridge.errors import UserError
 from ..bridge.job import Message
 from ..bridge.runner import Outcome, Task, notes_in
 from ..editing import arrange, poses, whole
 from ..importer import planes, writeback
 from ..importer.axes import Stage
 from ..importer.stored import state
+from ..model.errors import SpriteError
+from ..model.scene import Sprite
+from ..model.storage.animation_json import track_from_json
 from ..sequencer import showing
 from .handles import Handle, scratch_folder
 
@@ -23,11 +26,10 @@ def refit(scene: bpy.types.Scene, sprites: Sequence[bpy.types.Object], tolerance
     skipped = ", ".join(each.name for each in sprites if each not in chosen)
     notes = [f"Left as they are, since their keys or pictures were edited: {skipped}."] if skipped else []
     if not chosen:
-        raise UserError(f"There is no measured motion to fit keys to, or its keys or picture were edited: {skipped}.")
+        raise SpriteError(f"There is no measured motion to fit keys to, or its keys or picture were edited: {skipped}.")
     stage, scene_handle, handles = Stage.as_built(scene), Handle.of(scene), list(map(Handle.of, chosen))
     result = writeback.to_result(scene, chosen, stage, as_filmed=False)
-    for record, sprite in zip(result.sprites, chosen, strict=True):
-        record.track = json.loads(state(sprite).track)
+    result = _with_tracks(result, chosen, [True] * len(chosen))
     records, _ = yield from _run(result, ["refit", f"--tolerance={tolerance}"])
     scene, count = scene_handle.get(), 0
     for sprite, record in zip([handle.get() for handle in handles], records, strict=True):
@@ -37,7 +39,7 @@ def refit(scene: bpy.types.Scene, sprites: Sequence[bpy.types.Object], tolerance
             planes.set_motion(sprite, record, stage)
             whole.repeat_edits(scene, sprite)
             state(sprite).doubtful_frames = doubtful_frames
-            count += sum(len(curve.keys) for curve in record.curves.values())
+            count += sum(len(curve.keys) for curve in record.motion.curves.values())
     state(scene).tolerance = tolerance
     showing.refresh(scene)
     return Outcome(f"Fitted {count} keys within {tolerance:g} px.", notes)
@@ -55,7 +57,7 @@ def merge(scene: bpy.types.Scene, sprites: Sequence[bpy.types.Object]) -> Task:
     """The whole takes the first one's name."""
     sprites = list(dict.fromkeys(sprites))
     if len(sprites) < 2:
-        raise UserError("Choose another sprite to merge this one with.")
+        raise SpriteError("Choose another sprite to merge this one with.")
     names = " and ".join(each.name for each in sprites)
     _, notes = yield from _exchange(scene, sprites, ["merge"])
     return Outcome(f"Merged {names}.", notes)
@@ -68,9 +70,11 @@ def _exchange(
     stage, scene_handle, handles = Stage.as_edited(scene), Handle.of(scene), list(map(Handle.of, sprites))
     stacked = [each for each in planes.sprites_in(scene) if each in sprites]
     result = writeback.to_result(scene, stacked, stage, as_filmed=False)
-    for record, sprite in zip(result.sprites, stacked, strict=True):
-        is_untouched = _has_track(sprite) and not whole.is_adjusted(sprite) and not poses.has_added_motion(sprite)
-        record.track = json.loads(state(sprite).track) if is_untouched and stage == Stage.as_built(scene) else None
+    untouched = [
+        _has_track(each) and not whole.is_adjusted(each) and not poses.has_added_motion(each) for each in stacked
+    ]
+    if stage == Stage.as_built(scene):
+        result = _with_tracks(result, stacked, untouched)
     names = [f"--sprite={result.sprites[stacked.index(each)].name}" for each in sprites]
     records, notes = yield from _run(result, [*command, *names])
     scene = scene_handle.get()
@@ -81,11 +85,24 @@ def _exchange(
 
 def _run(
     result: results.Result, command: list[str]
-) -> Generator[list[str], list[Message], tuple[list[results.Sprite], list[str]]]:
+) -> Generator[list[str], list[Message], tuple[list[Sprite], list[str]]]:
     with scratch_folder() as folder:
         results.write(result, folder / "before")
         messages = yield [*command, "--no-preview", f"--output={folder / 'after'}", str(folder / "before")]
         return results.read(folder / "after").sprites, notes_in(messages)
+
+
+def _with_tracks(result: results.Result, sprites: list[bpy.types.Object], wanted: list[bool]) -> results.Result:
+    """Blender knows that these sprites' keys are as fitted, though it has rounded them."""
+    records = [
+        replace(
+            record, track=replace(track_from_json(json.loads(state(each).track)), fitted=record.motion.fingerprint())
+        )
+        if is_wanted
+        else record
+        for record, each, is_wanted in zip(result.sprites, sprites, wanted, strict=True)
+    ]
+    return replace(result, sprites=records)
 
 
 def _has_track(sprite: bpy.types.Object) -> bool:

@@ -8,7 +8,6 @@ import bpy
 import numpy as np
 
 from ..bridge import result as results
-from ..bridge.errors import UserError
 from ..bridge.job import Message
 from ..bridge.runner import Outcome, Task, notes_in
 from ..editing import arrange, whole
@@ -16,6 +15,8 @@ from ..importer import materials, planes
 from ..importer.axes import Stage
 from ..importer.scene import check_colour_spaces, suit_content
 from ..importer.stored import state
+from ..model.errors import SpriteError
+from ..model.storage import boxes_json
 from ..sequencer import boxes, placement, showing, source
 from ..sequencer.strips import Strip
 from .handles import Handle, StripHandle, scratch_folder
@@ -33,7 +34,7 @@ class Reading:
 
     def current_strip(self) -> Strip:
         if (strip := self.strip.get()) is None:
-            raise UserError(f"{self.strip.name} was deleted while the job ran, so nothing was changed.")
+            raise SpriteError(f"{self.strip.name} was deleted while the job ran, so nothing was changed.")
         return strip
 
 
@@ -65,7 +66,7 @@ def find_sprites(strip: Strip, machine: Sequence[str]) -> Task:
     reading = yield from _read(strip, machine)
     with scratch_folder() as folder:
         messages = yield ["detect", f"--output={folder / 'boxes.json'}", *reading.options]
-        found = boxes.reoriented(results.read_boxes(folder / "boxes.json"), reading.to_strip)
+        found = boxes.reoriented(boxes_json.load(folder / "boxes.json", (0, 0)), reading.to_strip)
     added = boxes.adopt(reading.current_strip(), found)
     return Outcome(f"Added {added} {'box' if added == 1 else 'boxes'}.", notes_in(messages))
 
@@ -74,18 +75,18 @@ def solve_again(scene: bpy.types.Scene, sprite: bpy.types.Object, machine: Seque
     """All the boxes go to the core, since sprites hide each other, and only this one is taken from its result."""
     strip, kept, label = source.source_of(scene), state(scene), state(sprite).label
     if strip is None:
-        raise UserError(f"The strip that {scene.name} was made from is gone, and its boxes with it.")
+        raise SpriteError(f"The strip that {scene.name} was made from is gone, and its boxes with it.")
     if not state(sprite).is_background and label not in state(strip).boxes:
-        raise UserError(f"No box of {strip.name} is named {label}. Draw one round the sprite, and give it that name.")
+        raise SpriteError(f"No box of {strip.name} is named {label}. Draw one round the sprite, and give it that name.")
     handles, count = (Handle.of(scene), Handle.of(sprite)), kept.frame_count
     reading = yield from _read(strip, machine, (kept.first_frame, count), kept.source_fps)
     result, notes = yield from _solve(reading)
     scene, sprite = (handle.get() for handle in handles)
     record = next((each for each in result.sprites if each.name == label), None)
     if record is None:
-        raise UserError(" ".join([f"{label} was not found in its box, and stays as it was.", *result.notes]))
+        raise SpriteError(" ".join([f"{label} was not found in its box, and stays as it was.", *result.notes]))
     if (result.width, result.height, result.frame_count) != (*state(scene).size, count):
-        raise UserError(f"The video has changed since {scene.name} was made. Decompose it again.")
+        raise SpriteError(f"The video has changed since {scene.name} was made. Decompose it again.")
     if sprite.type != "MESH":
         sprite = arrange.change_kind(scene, sprite, bpy.data.meshes.new(sprite.name))
     planes.show_record(sprite, record, Stage.as_built(scene), materials.extends(sprite))
@@ -105,7 +106,9 @@ def _read(strip: Strip, machine: Sequence[str], frames: tuple[int, int] | None =
     probe = next(message for message in (yield ["probe", *clip]) if message["type"] == "probe")
     to_strip = placement.orientation(probe)
     if not np.allclose(np.abs(to_strip[:, :2]) @ (probe["width"], probe["height"]), size):
-        raise UserError(f"{handle.file.name} is no longer of the size that its strip shows. Use Strip > Reload Strips.")
+        raise SpriteError(
+            f"{handle.file.name} is no longer of the size that its strip shows. Use Strip > Reload Strips."
+        )
     # Blender goes by the file's header, which may promise a frame or two more than there are.
     last = min(last, probe["frame_count"] - 1)
     return Reading(handle, first, last, to_strip, [f"--frames={first}:{last}", quality, *machine, *clip])
@@ -117,12 +120,14 @@ def _solve(reading: Reading) -> Generator[list[str], list[Message], tuple[result
     kept, used = state(strip), boxes.for_core(strip, reading.first, reading.last, reading.to_strip)
     left_out = [name for name in kept.boxes.keys() if name not in {box.name for box in used}]  # noqa: SIM118
     if left_out and not used:
-        raise UserError(f"All the boxes are on frames that {strip.name} does not show. Draw them again, or clear them.")
+        raise SpriteError(
+            f"All the boxes are on frames that {strip.name} does not show. Draw them again, or clear them."
+        )
     notes = [f"The box of {name} is on a frame that the strip does not show, and was left out." for name in left_out]
     options = [f"--tolerance={kept.tolerance}"] if kept.use_tolerance else []
     with scratch_folder() as folder:
         if used:
-            results.write_boxes(used, folder / "boxes.json")
+            boxes_json.write(used, folder / "boxes.json")
             options.append(f"--boxes={folder / 'boxes.json'}")
         messages = yield ["decompose", f"--output={folder / 'result'}", *options, *reading.options]
         result = results.read(folder / "result")

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import bpy
 from bpy.props import StringProperty
 
-from ..bridge.errors import UserError
 from ..editing import arrange
 from ..importer.planes import sprites_in
+from ..model.errors import SpriteError
 from ..sequencer import showing
 from . import subject
 
@@ -63,7 +63,7 @@ class Action:
     def reporting(self) -> Iterator[None]:
         try:
             yield
-        except (UserError, OSError) as error:
+        except (SpriteError, OSError) as error:
             self.failed(explain(error))
 
     def failed(self, message: str) -> None:

@@ -8,9 +8,10 @@ import gpu
 import numpy as np
 from mathutils import Matrix
 
-from ..bridge import affine, gestures
-from ..bridge.errors import UserError
+from ..bridge import gestures
 from ..importer.stored import state
+from ..model import affine
+from ..model.errors import SpriteError
 from ..sequencer import boxes, placement, showing, source, strips
 from ..sequencer.strips import Strip
 from . import overlay, subject
@@ -113,7 +114,7 @@ class SPRITES_OT_draw_boxes(OnStrip, Action, bpy.types.Operator):
             source.prepare(strip)
             if not _previews(context):
                 if not context.area or context.area.type != "SEQUENCE_EDITOR":
-                    raise UserError("Open a Video Sequencer's preview to draw on.")
+                    raise SpriteError("Open a Video Sequencer's preview to draw on.")
                 context.space_data.view_type = "SEQUENCER_PREVIEW"
             if boxes.current_frame(strip) is None:
                 strip.id_data.frame_current = sum(strips.span(strip)) // 2

@@ -3,8 +3,8 @@
 import bpy
 from bpy.props import FloatVectorProperty, IntProperty, StringProperty
 
-from ..bridge.errors import UserError
 from ..importer.stored import state
+from ..model.errors import SpriteError
 from ..sequencer import boxes, source
 from . import subject
 from .base import HIDDEN, Action, Context, OnStrip
@@ -60,7 +60,7 @@ class SPRITES_OT_jump_to_box(OnBox, Action, bpy.types.Operator):
         if self.index >= 0:
             state(strip).active_box = self.index
         if (box := boxes.active(strip)) is None:
-            raise UserError("There is no such box.")
+            raise SpriteError("There is no such box.")
         strip.id_data.frame_current = round(source.timing_of(strip).edit_frame(box.frame))
 
 
@@ -73,7 +73,7 @@ class SPRITES_OT_repeat_box(OnStrip, Action, bpy.types.Operator):
         strip = subject.need_strip(context)
         box, frame = boxes.active(strip), boxes.current_frame(strip)
         if box is None or frame is None or frame == box.frame:
-            raise UserError("Select a box, and move the playhead to another frame of the strip.")
+            raise SpriteError("Select a box, and move the playhead to another frame of the strip.")
         boxes.add(strip, frame, box.corners[:], box.name)
 
 

@@ -8,10 +8,10 @@ import bpy
 import numpy as np
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty, StringProperty
 
-from ..bridge.errors import UserError
 from ..editing import arrange, compare, text, whole
 from ..importer.axes import PIXEL
 from ..importer.stored import state
+from ..model.errors import SpriteError
 from ..sequencer import showing
 
 VIEWS = [
@@ -26,7 +26,7 @@ VIEW_NAMES = [name for name, *_ in VIEWS]
 def _edit(controls: Any, edit: Callable[..., Any], **change: Any) -> None:
     sprite = controls.id_data
     scene = sprite.users_scene[0]
-    with suppress(UserError):  # a field has nowhere to report, and just stays as it was
+    with suppress(SpriteError):  # a field has nowhere to report, and just stays as it was
         edit(scene, sprite, **change)
     showing.refresh(scene)
 
@@ -88,7 +88,7 @@ def _active_index(controls: Any) -> int:
 
 
 def _set_view(controls: Any, index: int) -> None:
-    with suppress(UserError):
+    with suppress(SpriteError):
         compare.set_view(controls.id_data, VIEW_NAMES[index])
     showing.refresh(controls.id_data)
 

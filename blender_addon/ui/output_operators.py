@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty
 
-from ..bridge.errors import UserError
 from ..bridge.runner import Outcome, Task
 from ..importer.stored import state
+from ..model.errors import SpriteError
 from ..sequencer import native, source
 from ..tasks import deliver
 from . import subject
@@ -42,7 +42,7 @@ class Writing(OnScene, Browsing):
 
     def path(self) -> Path:
         if not self.filepath:
-            raise UserError("Give the path to write to.")
+            raise SpriteError("Give the path to write to.")
         return source.absolute(self.filepath)
 
 

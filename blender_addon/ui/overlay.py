@@ -8,7 +8,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ..bridge import affine
+from ..model import affine
 
 ACTIVE, OTHER, SHADE = (1.0, 0.65, 0.15, 1.0), (0.35, 0.85, 1.0, 1.0), (0.0, 0.0, 0.0, 0.7)
 Colour = Sequence[float]

@@ -4,8 +4,8 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ..bridge import environment
-from ..bridge.errors import UserError
 from ..bridge.runner import Task
+from ..model.errors import SpriteError
 from ..tasks.set_up import set_up_core
 from .base import Context
 from .running import Job, preferences, session
@@ -57,7 +57,7 @@ class SPRITES_OT_set_up_core(Job, bpy.types.Operator):
 
     def program(self, context: Context) -> list[str]:
         if not bpy.app.online_access:
-            raise UserError("Setting up downloads the core's libraries. Allow Online Access in Preferences > System.")
+            raise SpriteError("Setting up downloads the core's libraries. Allow Online Access in Preferences > System.")
         return environment.installer()
 
     def task(self, context: Context) -> Task:
@@ -67,7 +67,7 @@ class SPRITES_OT_set_up_core(Job, bpy.types.Operator):
 def core_problem(context: Context) -> str | None:
     try:
         environment.find_core(preferences(context).core)
-    except UserError as error:
+    except SpriteError as error:
         return str(error)
     return None
 

@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 
 from ..bridge import environment
-from ..bridge.errors import UserError
 from ..bridge.runner import Outcome, Runner, Task
+from ..model.errors import SpriteError
 from .base import Action, Context, redraw
 
 POLL_SECONDS = 0.1
@@ -25,7 +25,7 @@ class Session:
 
     def check_idle(self) -> None:
         if self.runner:
-            raise UserError(f"{self.label} is still running. Wait for it, or cancel it.")
+            raise SpriteError(f"{self.label} is still running. Wait for it, or cancel it.")
 
     def tell(self, label: str = "", outcome: Outcome | None = None) -> None:
         """Replace the last message; with no arguments, clear it."""

@@ -2,10 +2,10 @@
 
 import bpy
 
-from ..bridge.errors import UserError
 from ..editing import arrange
 from ..importer.scene import is_sprite_scene
 from ..importer.stored import state
+from ..model.errors import SpriteError
 from ..sequencer import showing, source, strips
 from ..sequencer.strips import Strip
 
@@ -40,11 +40,11 @@ def active_sprite(context: bpy.types.Context) -> bpy.types.Object | None:
 
 def need_strip(context: bpy.types.Context) -> Strip:
     if (strip := source_strip(context)) is None:
-        raise UserError("Select a movie strip or an image sequence in the sequencer.")
+        raise SpriteError("Select a movie strip or an image sequence in the sequencer.")
     return strip
 
 
 def need_scene(context: bpy.types.Context) -> bpy.types.Scene:
     if (scene := sprite_scene(context)) is None:
-        raise UserError("Select a strip that has been decomposed, or its result.")
+        raise SpriteError("Select a strip that has been decomposed, or its result.")
     return scene

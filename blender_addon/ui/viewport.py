@@ -6,10 +6,10 @@ import bpy
 import numpy as np
 from bpy_extras.view3d_utils import region_2d_to_location_3d
 
-from ..bridge import affine
-from ..bridge.errors import UserError
 from ..editing import whole
 from ..importer import animation, planes
+from ..model import affine
+from ..model.errors import SpriteError
 from . import overlay
 from .base import Action, Context, OnSprite
 
@@ -94,7 +94,7 @@ class SPRITES_OT_split_by_box(ViewDrag, bpy.types.Operator):
         if is_released:
             scene, sprite = self.target(context)
             if sprite.type != "MESH" or np.abs(end - start).min() < 2:
-                raise UserError("Drag a box round part of a sprite that shows a picture.")
+                raise SpriteError("Drag a box round part of a sprite that shows a picture.")
             to_local = affine.invert(animation.matrices(sprite, [scene.frame_current])[0])
             points = planes.layout_of(sprite).to_texture(affine.apply(to_local, list(map(self.in_world, self.corners))))
             bpy.ops.sprites.split("INVOKE_DEFAULT", True, sprite=sprite.name, box=(*points.min(0), *points.max(0)))

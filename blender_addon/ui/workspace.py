@@ -4,9 +4,9 @@ from functools import partial
 
 import bpy
 
-from ..bridge.errors import UserError
 from ..importer.scene import is_sprite_scene
 from ..importer.stored import state
+from ..model.errors import SpriteError
 from ..sequencer import showing, strips
 from . import subject
 from .base import Action, Context, OnScene
@@ -47,7 +47,7 @@ class SPRITES_OT_back(Action, bpy.types.Operator):
     def run(self, context: Context) -> None:
         scene, kept = context.scene, state(context.scene)
         if not kept.edit_scene or kept.edit_scene == scene:
-            raise UserError("The scene that held the video has been deleted.")
+            raise SpriteError("The scene that held the video has been deleted.")
         for strip in showing.strips_of(scene)[:1]:
             kept.edit_scene.frame_current = scene.frame_current - scene.frame_start + round(showing.start_of(strip))
         showing.refresh(scene)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spritecore.model.curves import Curve, Key
-from spritecore.model.scene import CHANNELS, Motion
+from spritecore.model.motion import CHANNELS, Motion
 
 Animation = dict[str, Curve]
 """Curves by channel. x, y and rotation add to the resting pose; scale and opacity multiply it."""
@@ -87,5 +87,5 @@ def posed(anchor: tuple[float, float], rest: dict[str, float], animation: Animat
     for name in CHANNELS:
         neutral = float(name in _FACTORS)
         value = rest.get(name, neutral)
-        curves[name] = animation.get(name, Curve(neutral)).mapped(*((value, 0) if neutral else (1, value)))
+        curves[name] = animation.get(name, Curve(neutral)).scaled(*((value, 0) if neutral else (1, value)))
     return Motion(anchor, curves)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from spritecore.formats.json_file import write_json
+from spritecore.model.storage.json_file import write_json
 
 EXACT = "exact"
 """The boxes of the paper's main experiment."""

@@ -13,7 +13,8 @@ import torch
 from spritecore.bench.animations import LINEAR, Animation, keyed, posed
 from spritecore.model.affine import to_channels
 from spritecore.model.clip import ArrayClip
-from spritecore.model.scene import Motion, Scene, Sprite, Track
+from spritecore.model.motion import Motion, Track
+from spritecore.model.scene import Scene, Sprite
 from spritecore.render.composite import draw, premultiply, render
 
 PAPER_SHORT_SIDE = 128

@@ -9,8 +9,6 @@ from pathlib import Path
 from spritecore import api
 from spritecore.cli.report import Reporter, explain
 from spritecore.cli.summary import headline, summarise
-from spritecore.formats import boxes_json
-from spritecore.formats.json_file import read_json
 from spritecore.formats.staging import check_file, check_folder, check_spared, staged_file
 from spritecore.formats.wording import counted
 from spritecore.job import prepare
@@ -19,6 +17,8 @@ from spritecore.media.video import VideoClip, open_clip
 from spritecore.model.errors import SpriteError
 from spritecore.model.scene import Scene
 from spritecore.model.settings import Settings
+from spritecore.model.storage import boxes_json
+from spritecore.model.storage.json_file import read_json
 
 
 def decompose(arguments: Namespace, reporter: Reporter) -> Path:

@@ -8,9 +8,9 @@ from spritecore import api
 from spritecore.bench.plan import Plan
 from spritecore.cli.report import Reporter
 from spritecore.cli.solve import settings_from
-from spritecore.formats import boxes_json
 from spritecore.formats.staging import staged
 from spritecore.model.limits import check_size
+from spritecore.model.storage import boxes_json
 
 
 def sample(arguments: Namespace, reporter: Reporter) -> Path:

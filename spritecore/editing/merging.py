@@ -9,7 +9,8 @@ import torch
 from spritecore.editing.choosing import position_of
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import MOST_TEXTURE_SIDE
-from spritecore.model.scene import Motion, Scene, Sprite, Track
+from spritecore.model.motion import Motion, Track
+from spritecore.model.scene import Scene, Sprite
 from spritecore.render.composite import draw, premultiply, to_straight
 
 MOST_DRIFT = 0.02
@@ -47,7 +48,7 @@ def merge(scene: Scene, names: Sequence[str]) -> Scene:
     invented = None
     if any(sprite.invented is not None for sprite in sprites):
         invented = paint([_marked(sprite) for sprite in sprites])[..., 0] > 127
-    curves = lead.motion.curves | {"opacity": lead.motion.curves["opacity"].mapped(max(strengths), 0)}
+    curves = lead.motion.curves | {"opacity": lead.motion.curves["opacity"].scaled(max(strengths), 0)}
     merged = replace(
         lead,
         name=names[0],

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from spritecore.formats.json_file import write_json
 from spritecore.media.images import write_png
 from spritecore.model.scene import Scene, Sprite
+from spritecore.model.storage.json_file import write_json
 
 
 def write(scene: Scene, folder: Path) -> None:

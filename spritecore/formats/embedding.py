@@ -7,7 +7,8 @@ import numpy as np
 
 from spritecore.formats.eases import Stop
 from spritecore.media.images import encode_png
-from spritecore.model.scene import Motion, Scene, Sprite
+from spritecore.model.motion import Motion
+from spritecore.model.scene import Scene, Sprite
 
 
 def data_uri(texture: np.ndarray) -> str:

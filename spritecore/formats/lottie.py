@@ -9,8 +9,8 @@ import numpy as np
 
 from spritecore.formats.eases import Stop, sampled_stops, stops_of
 from spritecore.formats.embedding import data_uri, sprites_to_embed, texture_stops
-from spritecore.formats.json_file import write_json
 from spritecore.model.scene import Scene, Sprite
+from spritecore.model.storage.json_file import write_json
 
 Json = dict[str, Any]
 PRECOMPOSITION, IMAGE, NULL = 0, 2, 3

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from spritecore.formats.json_file import write_json
 from spritecore.formats.patches import Drawings, frame_name
 from spritecore.media.sparse_png import encode_patch
 from spritecore.media.threads import in_threads
 from spritecore.model.scene import Scene
+from spritecore.model.storage.json_file import write_json
 
 
 def write(scene: Scene, folder: Path) -> None:

@@ -12,7 +12,8 @@ from spritecore.media.images import write_png
 from spritecore.model.clip import ClipRange, spread
 from spritecore.model.curves import Curve
 from spritecore.model.limits import DOUBTFUL_CONFIDENCE
-from spritecore.model.scene import Motion, Scene, Sprite
+from spritecore.model.motion import Motion
+from spritecore.model.scene import Scene, Sprite
 
 PANEL = 480
 """The longest side of a picture of the whole frame."""

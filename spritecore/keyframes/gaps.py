@@ -7,7 +7,7 @@ import numpy as np
 from spritecore.keyframes.outline import Outline
 from spritecore.keyframes.samples import Samples, runs
 from spritecore.model.affine import compose
-from spritecore.model.scene import Track
+from spritecore.model.motion import Track
 
 LEAP = 3.5
 """An ease may take a step this many times the last one measured. What would be gone by then is on its way out."""

@@ -13,7 +13,7 @@ from spritecore.keyframes.samples import Samples
 from spritecore.keyframes.tidy import tidied
 from spritecore.model.affine import compose, to_channels
 from spritecore.model.curves import Curve
-from spritecore.model.scene import CHANNELS, Motion, Track
+from spritecore.model.motion import CHANNELS, Motion, Track
 
 OPACITY_SLACK, MOST_OPACITY_SLACK = 0.03, 0.15
 """At the default tolerance, three times the noise of a measured opacity; and the most at any tolerance."""

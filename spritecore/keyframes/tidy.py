@@ -8,7 +8,7 @@ from spritecore.keyframes.likeness import Likeness
 from spritecore.keyframes.outline import Outline
 from spritecore.keyframes.samples import runs
 from spritecore.keyframes.symmetry import without_hops
-from spritecore.model.scene import Track
+from spritecore.model.motion import Track
 
 INVISIBLE = 0.01
 """At this share of its opacity a sprite fits anywhere."""

@@ -1,6 +1,7 @@
-"""Between 2x3 matrices and the channels that a designer keys. See docs/conventions.md."""
+"""2x3 matrices, and the channels that a designer keys. See docs/conventions.md."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ def compose(channels: Mapping[str, np.ndarray], anchor: tuple[float, float]) -> 
 
 
 def inverse_of(matrices: np.ndarray) -> np.ndarray:
-    """The inverse of each of (n, 2, 3) matrices."""
+    """The inverse of each of (n, 2, 3) matrices, none of which flattens. Several times as fast as `invert`."""
     (a, b, x), (c, d, y) = matrices.transpose(1, 2, 0)
     adjugates = np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]).transpose(2, 0, 1)
     return adjugates / (a * d - b * c)[:, None, None]
@@ -46,3 +47,35 @@ def to_channels(matrices: np.ndarray, anchor: tuple[float, float], upright: int 
         "scale_y": sign * height,
         "shear": (along * across).sum(-1) / width**2,
     }
+
+
+def chain(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """`inner`, and then `outer`."""
+    return outer[..., :2] @ inner + outer * (0, 0, 1)
+
+
+def invert(matrix: np.ndarray) -> np.ndarray:
+    """Of (..., 2, 3) matrices. One that flattens has no inverse, and gets the nearest thing to one."""
+    linear = np.linalg.pinv(matrix[..., :2])
+    return np.concatenate([linear, -linear @ matrix[..., 2:]], -1)
+
+
+def apply(matrices: np.ndarray, points: Any) -> np.ndarray:
+    """(..., n, 2) from (n, 2) points."""
+    return np.asarray(points) @ matrices[..., :2].swapaxes(-1, -2) + matrices[..., None, :, 2]
+
+
+def bounds(matrix: np.ndarray, box: Any) -> tuple[float, float, float, float]:
+    """The least x0, y0, x1, y1 that holds a box once it is transformed."""
+    points = apply(matrix, corners(box))
+    (x0, y0), (x1, y1) = points.min(0).tolist(), points.max(0).tolist()
+    return x0, y0, x1, y1
+
+
+def corners(box: Any) -> np.ndarray:
+    x0, y0, x1, y1 = box
+    return np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float)
+
+
+def shift(x: float, y: float) -> np.ndarray:
+    return np.array([[1.0, 0, x], [0, 1, y]])

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from spritecore.model.errors import SpriteError
+from .errors import SpriteError
 
 
 class Clip(Protocol):

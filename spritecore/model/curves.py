@@ -1,22 +1,27 @@
 """One animated value: keys with Bezier handles, evaluated as Blender evaluates an F-curve."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-Interpolation = Literal["bezier", "linear", "constant"]
+Point = tuple[float, float]
+Interpolation = Literal["constant", "linear", "bezier"]
 
 
 @dataclass(frozen=True)
 class Key:
     frame: float
     value: float
-    left: tuple[float, float]
+    left: Point
     """The incoming handle, as an absolute (frame, value)."""
-    right: tuple[float, float]
+    right: Point
     interpolation: Interpolation = "bezier"
     """How the curve runs from this key to the next."""
+
+    def moved(self, move: Callable[[float, float], Point]) -> "Key":
+        return Key(*move(self.frame, self.value), move(*self.left), move(*self.right), self.interpolation)
 
 
 @dataclass(frozen=True)
@@ -42,16 +47,49 @@ class Curve:
         straight[eased] = _bezier(start[eased, 0], start[eased, 2], end[eased, 1], end[eased, 0], frames[eased])
         return straight
 
-    def mapped(self, factor: float, offset: float) -> "Curve":
-        """With every value times `factor`, plus `offset`."""
+    def scaled(self, gain: float, offset: float = 0) -> "Curve":
+        """With every value times `gain`, plus `offset`."""
+        keys = tuple(key.moved(lambda frame, value: (frame, value * gain + offset)) for key in self.keys)
+        return Curve(float(self.value * gain + offset), keys)
 
-        def moved(handle: tuple[float, float]) -> tuple[float, float]:
-            return handle[0], handle[1] * factor + offset
+    def retimed(self, stretch: float, shift: float = 0) -> "Curve":
+        """With every frame times `stretch`, plus `shift`."""
+        keys = tuple(key.moved(lambda frame, value: (frame * stretch + shift, value)) for key in self.keys)
+        return Curve(self.value, keys)
 
-        keys = (
-            replace(k, value=k.value * factor + offset, left=moved(k.left), right=moved(k.right)) for k in self.keys
-        )
-        return Curve(float(self.value * factor + offset), tuple(keys))
+
+def through(frames: Sequence[float], values: Sequence[float], interpolation: Interpolation = "linear") -> Curve:
+    """A curve through samples, less the keys that a hold makes needless."""
+    if max(values) - min(values) < 1e-7:
+        return Curve(float(values[0]))
+    keys = []
+    for index, (frame, value) in enumerate(zip(map(float, frames), map(float, values), strict=True)):
+        neighbours = values[max(index - 1, 0) : index + (1 if interpolation == "constant" else 2)]
+        if max(neighbours) - min(neighbours) >= 1e-7 or (index == 0 and interpolation == "constant"):
+            keys.append(Key(frame, value, (frame - 0.3, value), (frame + 0.3, value), interpolation))
+    return Curve(float(values[0]), tuple(keys))
+
+
+def combine(first: Curve, second: Curve, multiply: bool) -> Curve | None:
+    """The sum or product as one curve with the same keys, or None if both move at once."""
+
+    def with_constant(curve: Curve, constant: float) -> Curve:
+        return curve.scaled(constant) if multiply else curve.scaled(1, constant)
+
+    if not second.keys:
+        return with_constant(first, second.value)
+    if not first.keys:
+        return with_constant(second, first.value)
+    early, late = sorted((first, second), key=lambda curve: curve.keys[0].frame)
+    if early.keys[-1].frame > late.keys[0].frame:
+        return None
+    *before, last = with_constant(early, late.keys[0].value).keys
+    following, *after = with_constant(late, early.keys[-1].value).keys
+    if last.frame == following.frame:
+        joint = [replace(following, left=last.left)]
+    else:
+        joint = [replace(last, interpolation="linear"), following]
+    return Curve(last.value, (*before, *joint, *after))
 
 
 def handles_within(

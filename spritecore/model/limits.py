@@ -1,6 +1,6 @@
 """The largest jobs that are taken on. Anything past them is refused before work starts."""
 
-from spritecore.model.errors import SpriteError
+from .errors import SpriteError
 
 LEAST_SIDE = 16
 MOST_SIDE = 8192
@@ -14,6 +14,7 @@ MOST_HOURS = 24
 """Of a file from which a range is taken."""
 MOST_SPRITES = 100
 MOST_BOXES = 1000
+LEAST_FPS = 0.01
 MOST_FPS = 1000
 DOUBTFUL_CONFIDENCE = 0.7
 """A sprite with less is pointed out to the user."""

@@ -2,8 +2,8 @@
 
 from unicodedata import normalize
 
-from spritecore.model.errors import SpriteError
-from spritecore.model.scene import Scene
+from .errors import SpriteError
+from .scene import Scene
 
 
 def positions_of(scene: Scene, name: str) -> list[int]:

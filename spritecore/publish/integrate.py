@@ -8,9 +8,9 @@ from typing import Any
 
 import pyblish.api
 
-from spritecore.formats.json_file import write_json
 from spritecore.formats.receipt import digest_of
 from spritecore.formats.staging import delivering, rename
+from spritecore.model.storage.json_file import write_json
 
 FORMAT = "sprite-decompose-publish"
 VERSION = 1

@@ -15,7 +15,8 @@ from spritecore.bench.animations import EASE_OUT, LINEAR, OVERSHOOT, fade, keyed
 from spritecore.bench.scenes import compose, place
 from spritecore.formats import scene_json
 from spritecore.model.curves import Curve, Key
-from spritecore.model.scene import CHANNELS, Sprite, Track
+from spritecore.model.motion import CHANNELS, Track
+from spritecore.model.scene import Sprite
 
 SIZE, FRAMES, FPS = (192, 108), 24, 12
 TIMES = np.arange(FRAMES)

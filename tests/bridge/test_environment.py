@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from blender_addon.bridge import environment
-from blender_addon.bridge.errors import UserError
+from blender_addon.model.errors import SpriteError
 from installer import places
 
 
@@ -17,7 +17,7 @@ def empty_machine(monkeypatch, tmp_path):
 
 
 def test_the_core_is_found_where_the_installer_puts_it():
-    with pytest.raises(UserError, match="Set Up Core"):
+    with pytest.raises(SpriteError, match="Set Up Core"):
         environment.find_core()
     python = places.program(places.core_folder())
     python.parent.mkdir(parents=True)
@@ -36,7 +36,7 @@ def test_the_variable_comes_before_the_preference(monkeypatch, tmp_path):
 
 
 def test_a_wrong_preference_is_named(tmp_path):
-    with pytest.raises(UserError, match="Core preference names"):
+    with pytest.raises(SpriteError, match="Core preference names"):
         environment.find_core(str(Path(tmp_path, "missing")))
 
 

@@ -7,8 +7,8 @@ import textwrap
 import pytest
 
 from blender_addon.bridge import job
-from blender_addon.bridge.errors import UserError
 from blender_addon.bridge.runner import Outcome, Runner, notes_in
+from blender_addon.model.errors import SpriteError
 
 PRELUDE = """
 import json, os, signal, subprocess, sys, time
@@ -57,7 +57,7 @@ def test_progress_device_and_notes_arrive_among_stray_output():
 )
 def test_a_failure_is_one_line_and_the_task_clears_up(script, message):
     cleared = []
-    with pytest.raises(UserError, match=message):
+    with pytest.raises(SpriteError, match=message):
         run(runner_of(script, cleared))
     assert cleared
 
@@ -81,6 +81,6 @@ def test_the_children_of_a_crashed_core_are_ended_too():
     runner = runner_of("subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)']); os._exit(3)")
     runner.poll()
     readers = runner.job._readers
-    with pytest.raises(UserError, match="exit code 3"):
+    with pytest.raises(SpriteError, match="exit code 3"):
         run(runner)
     assert not any(reader.is_alive() for reader in readers)

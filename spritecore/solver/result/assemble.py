@@ -8,7 +8,8 @@ import numpy as np
 
 from spritecore.keyframes import fit_motion
 from spritecore.model.boxes import Box
-from spritecore.model.scene import Sprite, Track
+from spritecore.model.motion import Track
+from spritecore.model.scene import Sprite
 from spritecore.render.composite import to_straight
 from spritecore.solver.appearance.view_selection import on_frame
 from spritecore.solver.imaging.masks import extent

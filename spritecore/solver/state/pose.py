@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from spritecore.model.affine import compose
-from spritecore.model.scene import CHANNELS
+from spritecore.model.motion import CHANNELS
 
 X, Y, ROTATION, SCALE_X, SCALE_Y, SHEAR, OPACITY = range(7)
 """The columns of a pose, in the order of CHANNELS."""

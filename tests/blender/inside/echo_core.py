@@ -11,7 +11,8 @@ from spritecore import api, cli
 from spritecore.formats import scene_json
 from spritecore.job import Job
 from spritecore.model.curves import Curve
-from spritecore.model.scene import CHANNELS, Motion, Scene, Sprite
+from spritecore.model.motion import CHANNELS, Motion
+from spritecore.model.scene import Scene, Sprite
 
 
 def decompose(job, settings, progress):

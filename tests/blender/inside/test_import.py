@@ -119,8 +119,8 @@ def test_a_second_result_leaves_the_first_and_its_edits(studio):
     ("change", "message"),
     [
         (lambda data: data.update(version=99), "later release"),
-        (lambda data: data["sprites"][1].update(textures=["../new-logo.png"]), "outside its folder"),
-        (lambda data: data["sprites"][3].pop("curves"), "damaged"),
+        (lambda data: data["sprites"][1].update(textures=["../new-logo.png"]), "which is outside it"),
+        (lambda data: data["sprites"][3].pop("curves"), 'has no "curves"'),
     ],
 )
 def test_a_bad_result_is_refused_before_anything_is_built(studio, tmp_path, change, message):
@@ -146,7 +146,7 @@ def test_the_add_on_can_be_turned_off_and_on(studio):
 
 def test_a_long_line_is_still_visible_in_its_thumbnail(studio):
     textures, line = studio.module("importer.textures"), np.ones((10, 400, 4))
-    image = textures.add_thumbnail(textures.pack("Line", [studio.module("bridge.png").encode(line)]))
+    image = textures.add_thumbnail(textures.pack("Line", [textures.encode(line)]))
     assert (np.reshape(image.preview.icon_pixels_float[:], (-1, 4))[:, 0] > 0.9).mean() > 0.25
 
 

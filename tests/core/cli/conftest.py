@@ -9,7 +9,7 @@ from spritecore.bench import animations, artwork
 from spritecore.bench.prompts import boxes_at
 from spritecore.bench.scenes import compose, place
 from spritecore.cli import run
-from spritecore.formats import boxes_json
+from spritecore.model.storage import boxes_json
 
 
 @dataclass

@@ -9,7 +9,7 @@ import spritecore
 from spritecore.cli.arguments import build_parser
 from spritecore.formats.exports import FORMATS
 from spritecore.media.images import write_png
-from spritecore.model.scene import Track
+from spritecore.model.motion import Track
 
 
 def frames_of(path):

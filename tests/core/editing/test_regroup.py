@@ -7,7 +7,7 @@ from spritecore import SpriteError, merge, render_frames, split
 from spritecore.bench import animations, artwork
 from spritecore.bench.scenes import compose, place
 from spritecore.editing.pieces import label_pieces
-from spritecore.model.scene import Track
+from spritecore.model.motion import Track
 
 FRAMES = np.arange(8)
 TUMBLE = animations.rotate(40, (0, 7)) | animations.scale(enter=(0, 4)) | animations.slide((30, 9), enter=(0, 5))

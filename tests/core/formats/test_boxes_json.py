@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from spritecore.formats import boxes_json
 from spritecore.model.boxes import Box
 from spritecore.model.errors import SpriteError
+from spritecore.model.storage import boxes_json
 
 BOXES = [Box(3, (10.5, 20, 30, 40), "Café 広告"), Box(0, (1, 2, 3, 4))]
 ENTRIES = [{"frame": 3, "box": [10.5, 20, 30, 40], "name": "Café 広告"}, {"frame": 0, "box": [1, 2, 3, 4]}]

@@ -11,7 +11,8 @@ from spritecore.media.images import read_png, write_png
 from spritecore.model.boxes import Box
 from spritecore.model.curves import Curve, Key
 from spritecore.model.errors import SpriteError
-from spritecore.model.scene import CHANNELS, Motion, Scene, Sprite, Track
+from spritecore.model.motion import CHANNELS, Motion, Track
+from spritecore.model.scene import Scene, Sprite
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "result-format.md").read_text("utf-8")
 
@@ -56,7 +57,7 @@ def change(folder, path, value):
 @pytest.mark.parametrize("seed", range(5))
 def test_round_trip(tmp_path, seed):
     scene_json.write(random_scene(seed), tmp_path)
-    np.testing.assert_equal(asdict(scene_json.load(tmp_path)), asdict(random_scene(seed)))
+    np.testing.assert_equal(asdict(scene_json.load(tmp_path)), asdict(random_scene(seed).with_ids()))
 
 
 def test_names_never_decide_where_files_go(folder):
@@ -65,7 +66,6 @@ def test_names_never_decide_where_files_go(folder):
 
 
 def test_the_manuals_example_loads_and_has_the_fields_that_are_written(folder):
-    """The example is version 1 as released, so this also shows that stored results still open."""
     written = json.loads((folder / "scene.json").read_text())
     text = re.search(r"```json\n(.*?)```", MANUAL, re.DOTALL)[1]
     example = json.loads(text)
@@ -92,12 +92,13 @@ def test_a_result_cannot_point_outside_its_folder(folder, name):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["version"], 2, "later release"),
+        (["version"], 3, "later release"),
         (["format"], "other", "not a Sprite Decompose result"),
         (["width"], 10**6, "outside the limits"),
         (["frame_count"], 10**9, "outside the limits"),
         (["fps"], 0, "outside the limits"),
-        (["frame_count"], 5, "tracks.json does not match"),
+        (["frame_count"], 5, "a number for each of 5 frames"),
+        (["fps"], 1e-6, "outside the limits"),
         (["sprites"], [], "no sprites"),
         (["sprites", 1, "textures"], ["gone.png"], "gone.png is missing"),
         (["sprites", 1, "textures"], [], "sprite 1 .*: it needs one texture"),
@@ -114,6 +115,13 @@ def test_a_result_cannot_point_outside_its_folder(folder, name):
 def test_a_damaged_result_is_explained(folder, path, value, message):
     change(folder, path, value)
     with pytest.raises(SpriteError, match=message):
+        scene_json.load(folder)
+
+
+def test_a_track_of_another_length_is_explained(folder):
+    change(folder, ["sprites", 2, "texture_index"], [0, 0, 1, 1, 1])
+    change(folder, ["frame_count"], 5)
+    with pytest.raises(SpriteError, match=r"tracks\.json does not match"):
         scene_json.load(folder)
 
 

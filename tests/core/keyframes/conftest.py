@@ -4,7 +4,7 @@ import pytest
 from spritecore.bench import animations, artwork
 from spritecore.keyframes import fit_motion
 from spritecore.keyframes.outline import outline_of
-from spritecore.model.scene import Track
+from spritecore.model.motion import Track
 
 SIZE = (640, 360)
 CARD = artwork.badge("rounded", (120, 60), artwork.gradient((120, 60), "gold", "red"), "Sale 4", "black")

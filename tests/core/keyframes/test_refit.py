@@ -6,7 +6,7 @@ import pytest
 from spritecore import SpriteError, refit
 from spritecore.bench import animations, artwork
 from spritecore.bench.scenes import compose, place
-from spritecore.model.scene import Track
+from spritecore.model.motion import Track
 
 STAR = place("Star", artwork.shape("star", (20, 20), "gold"), (40, 24), animations.slide((-20, 0), (0, 12)))
 SCENE = compose(artwork.gradient((80, 48), "navy", "teal"), [STAR], frames=20)

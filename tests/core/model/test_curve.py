@@ -16,7 +16,7 @@ def test_a_curve_passes_through_its_beziers_own_points_and_maps_with_them(seed):
     u = np.linspace(0, 1, 50)[:, None]
     frames, values = (np.hstack([(1 - u) ** 3, 3 * u * (1 - u) ** 2, 3 * u * u * (1 - u), u**3]) @ points).T
     assert segment(points).evaluate(frames) == pytest.approx(values, abs=1e-5)
-    assert segment(points).mapped(-2, 5).evaluate(frames) == pytest.approx(5 - 2 * values, abs=1e-5)
+    assert segment(points).scaled(-2, 5).evaluate(frames) == pytest.approx(5 - 2 * values, abs=1e-5)
 
 
 @pytest.mark.parametrize(("interpolation", "middle"), [("linear", 12.5), ("constant", 10)])

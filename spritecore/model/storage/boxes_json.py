@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from spritecore.formats.json_file import expect, numbers, read_json, reading, whole, write_json
-from spritecore.model.boxes import Box
-from spritecore.model.errors import SpriteError
+from ..boxes import Box
+from ..errors import SpriteError
+from .json_file import expect, numbers, read_json, reading, whole, write_json
 
 VERSION = 1
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from spritecore.model.errors import SpriteError
+from ..errors import SpriteError
 
 
 def read_json(path: Path) -> Any:
