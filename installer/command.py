@@ -125,8 +125,8 @@ def _uninstall(options: argparse.Namespace, report: Report) -> None:
     if application and blender.has_extension(application):
         report.step(f"Removing the extension from {application}", 0.0)
         blender.remove_extension(application)
-    report.step(f"Removing the environments in {places.data_folder()}", 0.5)
-    for folder in (places.core_folder(), *map(places.bpy_folder, bpy_wheel.PYTHONS)):
+    report.step("Removing the environments", 0.5)
+    for folder in (*places.core_folders(), *map(places.bpy_folder, bpy_wheel.PYTHONS)):
         environments.remove(folder)
     places.extension_zip().unlink(missing_ok=True)
     # Whatever else is in the folder is the user's, and keeps it.

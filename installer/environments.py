@@ -9,12 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from installer.places import program
+from installer.places import FINISHED, program
 from installer.processes import ask, run
 from installer.report import InstallError, Report
-
-FINISHED = "sprite-decompose-ready"
-"""A file in an environment whose first set-up ran to its end. pip does not repair what it was stopped in."""
 
 
 def find_python(versions: Sequence[str]) -> Path | None:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
 """The checkout; or, in an installed extension, its `core` folder, which holds the core's wheel."""
+FINISHED = "sprite-decompose-ready"
+"""A file in an environment whose first set-up ran to its end. pip does not repair what it was stopped in."""
 
 
 def is_checkout() -> bool:
@@ -25,8 +27,18 @@ def data_folder() -> Path:
     return base.absolute() / "sprite-decompose"
 
 
+def core_folders() -> list[Path]:
+    """Where the core's environment may be, the best place first.
+
+    Windows allows a path 259 characters and torch's longest takes 173, so there it has a short folder of its own.
+    """
+    usual = data_folder() / "core"
+    return [data_folder().with_name("spritecore"), usual] if sys.platform == "win32" else [usual]
+
+
 def core_folder() -> Path:
-    return data_folder() / "core"
+    """An environment that is set up stays where it is, since scripts and preferences may name it."""
+    return next((folder for folder in core_folders() if (folder / FINISHED).exists()), core_folders()[0])
 
 
 def bpy_folder(version: str) -> Path:

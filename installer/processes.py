@@ -98,6 +98,8 @@ def run(
 def _reason(lines: list[str]) -> str:
     if any("Retrying (Retry(total=0" in line for line in lines) and any("No matching" in line for line in lines):
         return "pip could not reach its package index. Check the network and pip's proxy settings, and run this again."
+    if any("WinError 206" in line or "enable-long-paths" in line for line in lines):
+        return "a path is too long for Windows (WinError 206). Turn on long paths in Windows, and run this again."
     # pip's errors, and the checks of `spritecore doctor`, come before less telling last words.
     errors = [found[1] for line in lines if (found := re.search(r"(?:^error|FAILED): (.*)", line, re.IGNORECASE))]
     return errors[-1] if errors else next(filter(None, reversed(lines)), "")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from installer import blender, bpy_wheel, core, demo, environments, torch_build
-from installer.report import InstallError
+from installer import blender, bpy_wheel, core, demo, environments, processes, torch_build
+from installer.report import InstallError, Report
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,9 @@ from installer.report import InstallError
         ("581.15, 12.0\n581.15, 6.1", "cu130"),
         ("580.65.06, 6.1", "cu126"),
         ("550.54.14, 8.6", "cu126"),
+        ("572.16, 12.0", "cu130"),
+        ("570.86.10, 10.0", "cu130"),
+        ("560.35.03, 9.0", "cu126"),
         ("470.256.02, 3.5", "cpu"),
         ("No devices were found", "cpu"),
     ],
@@ -24,6 +27,24 @@ from installer.report import InstallError
 def test_the_card_and_its_driver_choose_the_build(make_program, answer, build):
     make_program("bin/nvidia-smi", answer)
     assert torch_build.suitable_build() == build
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [("572.16, 12.0", "needs driver 580 or later and has 572"), ("581.15, 12.0", "install.py --torch cu130")],
+)
+def test_a_card_that_torch_cannot_use_gets_advice_that_works(make_program, capsys, answer, words):
+    make_program("bin/nvidia-smi", answer)
+    core.check(make_program("python", "no kernel image is available"), Report())
+    assert words in capsys.readouterr().err
+    core.check(make_program("python", ""), Report())
+    assert "NVIDIA" not in capsys.readouterr().err
+
+
+def test_a_path_that_is_too_long_is_named():
+    pip = "print('ERROR: Could not install packages due to an OSError: [WinError 206] The filename...'); exit(1)"
+    with pytest.raises(InstallError, match="Turn on long paths"):
+        processes.run([sys.executable, "-c", pip], "Could not install PyTorch")
 
 
 @pytest.mark.parametrize(

@@ -53,9 +53,19 @@ def test_the_core_is_set_up_then_updated_then_removed(carried, make_wheel):
     assert status == 0 and "colour alone" in messages[-2]["message"]
     assert core_says() == "second" and (places.core_folder() / "added by hand").exists()
 
+    places.data_folder().mkdir(exist_ok=True)
     (places.data_folder() / "mine.txt").touch()
     assert install(carried, "--uninstall")[0] == 0
     assert [path.name for path in places.data_folder().iterdir()] == ["mine.txt"]
+
+
+def test_a_torch_with_no_kernels_for_the_card_is_replaced(carried, tmp_path, make_wheel, make_program):
+    make_program("bin/nvidia-smi", "572.16, 12.0")
+    for build in ("cu126", "cu130"):
+        make_wheel(tmp_path / "index", "torch", f"2.13.0+{build}")
+        status, messages = install(carried, "--core-only", "--no-model")
+        assert [path.name for path in places.core_folder().rglob("torch-*")] == [f"torch-2.13.0+{build}.dist-info"]
+    assert status == 0 and "Update the driver" in messages[-2]["message"]
 
 
 def test_pip_s_failure_is_one_line_and_the_next_run_starts_afresh(carried, tmp_path, make_wheel):
