@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from spritecore.keyframes.jumps import with_shared_jumps
 from spritecore.keyframes.outline import Outline
 from spritecore.keyframes.samples import Samples, runs
 from spritecore.model.affine import compose
@@ -64,7 +65,7 @@ def continue_geometry(
     channels = {name: replace(old, values=old.values.copy(), slack=old.slack.copy()) for name, old in channels.items()}
     matrices = compose({name: samples.values for name, samples in channels.items()}, anchor)
     on_frame = outline.share_on_frame(matrices)
-    excused = np.zeros(len(matrices))
+    excused, breaks = np.zeros(len(matrices)), []
     for gap, edges in gaps_of(track.seen > 0):
         sides = [edge.frame for edge in edges]
         covered = len(edges) == 2 and (track.seen[sides] < COVERED * (track.opacity * on_frame)[sides]).all()
@@ -75,9 +76,12 @@ def continue_geometry(
             _bridge(channels, gap)
             excused[gap] = SLIVER
         else:
-            for edge in edges:
+            # A gap of one frame goes to the way out, since the sprite is still drawn until that frame.
+            for edge in reversed(edges):
                 excused[_leave(channels, edge, track, matrices, outline)] = SLIVER
-    return channels, excused
+            if len(edges) == 2:
+                breaks.append(gap.start + edges[0].room)  # the way out does not lead to the way back in
+    return with_shared_jumps(channels, breaks), excused
 
 
 def continue_opacity(samples: Samples, shown: np.ndarray, must_hide: np.ndarray, on_frame: np.ndarray) -> Samples:

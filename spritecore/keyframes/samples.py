@@ -59,14 +59,21 @@ class Samples:
     def admits(self, values: np.ndarray | float) -> bool:
         return bool((np.abs(values - self.values) <= self.slack).all())
 
+    def steps(self) -> tuple[np.ndarray, np.ndarray]:
+        """The change from each frame to the next, which is 0 if either is free, and the greater of their slacks."""
+        slack = np.maximum(self.slack[:-1], self.slack[1:])
+        return np.where(np.isfinite(slack), np.diff(self.values), 0), slack
+
+    def is_sudden(self) -> np.ndarray:
+        """For each step, whether it is far larger than those beside it."""
+        steps, slack = self.steps()
+        beside = np.pad(np.abs(steps), 1)
+        return np.abs(steps) > SUDDEN * np.max([beside[:-2], beside[2:], slack / 3], 0)
+
     def stretches(self) -> list[tuple[int, int]]:
         """The first and last frame of each part that is continuous. The curve holds from one part to the next."""
         bound = np.isfinite(self.slack)
-        joined = bound[:-1] & bound[1:]
-        steps = np.where(joined, np.abs(np.diff(self.values)), 0)
-        beside = np.pad(steps, 1)
-        usual = np.max([beside[:-2], beside[2:], self.slack[:-1] / 3, self.slack[1:] / 3], 0)
-        joined &= steps <= SUDDEN * usual
+        joined = bound[:-1] & bound[1:] & ~self.is_sudden()
         joined[np.array(self.cuts, int) - 1] = False
         firsts = np.flatnonzero(bound & ~np.r_[False, joined])
         lasts = np.flatnonzero(bound & ~np.r_[joined, False])

@@ -28,6 +28,8 @@ LONGEST_DROPOUT = 2
 """The most frames in a row that are filled in where the tracker lost a sprite."""
 DROPOUT_SHAPE, DROPOUT_OPACITY = 0.2, 0.8
 """Across them its matrix may change by this much, and it has this share of its greatest opacity on both sides."""
+DROPOUT_SWERVE = 2
+"""Its velocity across them differs from that on one side by at most this many times its speed."""
 MOST_DROPOUTS = 2
 """A sprite that is missing more often than this is blinking."""
 
@@ -120,8 +122,20 @@ def _without_dropouts(track: Track, outline: Outline) -> Track:
         ends, between = [before, after], slice(before + 1, after)
         moves = np.abs((matrices[after] - matrices[before]) @ outline.corners).max() > 1
         keeps_shape = np.allclose(matrices[before, :, :2], matrices[after, :, :2], 0, DROPOUT_SHAPE)
-        if moves and keeps_shape and opacity[ends].min() > DROPOUT_OPACITY * opacity.max():
+        is_solid = opacity[ends].min() > DROPOUT_OPACITY * opacity.max()
+        if moves and keeps_shape and is_solid and _crosses_on_course(track, before, after, outline):
             for values in (matrices, opacity):
                 values[between] = np.linspace(values[before], values[after], after - before + 1)[1:-1]
             seen[between] = 1e-3
     return Track(matrices, opacity, seen)
+
+
+def _crosses_on_course(track: Track, before: int, after: int, outline: Outline) -> bool:
+    """Whether the way between two frames goes on from the motion beside them. A sprite may also come back elsewhere."""
+    corners, shown = track.matrices @ outline.corners, np.r_[track.seen > 0, False]  # also for index -1
+    beside = [corners[first + 1] - corners[first] for first in (before - 1, after) if shown[[first, first + 1]].all()]
+    if not beside:
+        return True
+    across = (corners[after] - corners[before]) / (after - before)
+    allowed = DROPOUT_SWERVE * np.abs(beside).max() + STRAY_SIZE * np.ptp(corners[before], axis=1).max()
+    return bool(np.abs(across - beside).max((1, 2)).min() <= allowed)
