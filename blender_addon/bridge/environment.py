@@ -17,9 +17,9 @@ def find_core(preference: str = "") -> list[str]:
             if not shutil.which(command[0]):
                 raise SpriteError(f"The {origin} names {command[0]}, which is not a program. Correct it or clear it.")
             return command
-    installed = _environment_command(_data_folder() / "sprite-decompose" / "core")
-    if Path(installed[0]).is_file():
-        return installed
+    for folder in _installed_folders():
+        if Path((installed := _environment_command(folder))[0]).is_file():
+            return installed
     if found := shutil.which("spritecore"):
         return [found]
     raise SpriteError("The core is not set up. Click Set Up Core in the add-on's preferences.")
@@ -56,12 +56,13 @@ def _parse(named: str) -> list[str]:
 
 
 def _environment_command(folder: Path) -> list[str]:
-    return [str(folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")), "-m", "spritecore"]
+    return [str(folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")), "-m", "spritecore"]
 
 
-def _data_folder() -> Path:
+def _installed_folders() -> list[Path]:
+    """Where set-up may have put the core, as in installer/places.py."""
     if sys.platform == "win32":
-        return Path(os.environ["LOCALAPPDATA"])
+        return [Path(os.environ["LOCALAPPDATA"], name) for name in ("spritecore", "sprite-decompose/core")]
     if sys.platform == "darwin":
-        return Path.home() / "Library" / "Application Support"
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+        return [Path.home() / "Library/Application Support/sprite-decompose/core"]
+    return [Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "sprite-decompose/core")]

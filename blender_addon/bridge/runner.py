@@ -10,6 +10,9 @@ from dataclasses import dataclass, field
 from ..model.errors import SpriteError
 from .job import Job, Message
 
+LAST_MESSAGES = ("done", "probe")
+"""Every run that succeeds ends with a message of one of these types."""
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -76,6 +79,12 @@ class Runner:
             if not errors:
                 sys.stderr.write(job.log)
             raise SpriteError(" ".join(errors) or job.describe_crash())
+        if not any(message.get("type") in LAST_MESSAGES for message in self.status.messages):
+            sys.stderr.write(job.log)
+            raise SpriteError(
+                f"{self._program[0]} ended without doing the job. Check that the Core preference and the SPRITECORE "
+                "variable are empty or name the core, or click Set Up Core in the add-on's preferences."
+            )
         return self._advance(self.status.messages)
 
     def _advance(self, messages: list[Message] | None) -> bool:

@@ -39,6 +39,7 @@ def test_progress_device_and_notes_arrive_among_stray_output():
         say("device", device="cuda"); print("a library's chatter"); print(3)
         say("progress", stage="Track", fraction=.5)
         sys.stderr.write("x" * 300_000); say("note", message=" ".join(sys.argv[1:]))
+        say("done", output="")
     """
     status = run(runner_of(script))
     assert (status.device, status.stage, status.fraction) == ("cuda", "Track", 0.5)
@@ -49,6 +50,8 @@ def test_progress_device_and_notes_arrive_among_stray_output():
     ("script", "message"),
     [
         ("say('error', message='The disk is full.'); sys.exit(1)", "^The disk is full.$"),
+        ("pass", "ended without doing the job"),
+        ("print('Hello'); say('progress', stage='Track', fraction=.5)", "ended without doing the job"),
         ("import no_such_library", "stopped unexpectedly.*no_such_library"),
         pytest.param(
             "os.kill(os.getpid(), 9)", "was killed", marks=pytest.mark.skipif(os.name == "nt", reason="POSIX")
