@@ -133,6 +133,7 @@ def _publish(command: Parser) -> None:
 def _refit(command: Parser) -> None:
     _result(command)
     _tolerance(command)
+    command.add_argument("--discard-edits", action="store_true", help="also replace keys that were edited by hand")
     _edited_result(command)
 
 

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import spritecore
@@ -13,7 +14,8 @@ from spritecore.model.scene import Scene
 
 
 def refit(arguments: Namespace, reporter: Reporter) -> Path:
-    return _edit(arguments, reporter, "Fitting keys", lambda scene: spritecore.refit(scene, arguments.tolerance))
+    change = partial(spritecore.refit, tolerance=arguments.tolerance, discard_edits=arguments.discard_edits)
+    return _edit(arguments, reporter, "Fitting keys", change)
 
 
 def split(arguments: Namespace, reporter: Reporter) -> Path:

@@ -144,7 +144,7 @@ def _slip_off(
 def _steps_to_leave(pose: np.ndarray, before: np.ndarray, outline: Outline) -> float:
     """How many more steps like the one from `before` to `pose` take the artwork off the frame."""
     low, high = outline.extents(np.array([pose, before]))
-    distance = np.r_[high[0], outline.frame_size - low[0]] + 0.5
+    distance = np.r_[high[0] - outline.edges[0], outline.edges[1] - low[0]] + 0.5
     speed = np.r_[high[1] - high[0], low[0] - low[1]]
     return float(np.min(np.maximum(distance, 0) / np.maximum(speed, 1e-9)))
 

@@ -39,7 +39,8 @@ def fit_motion(
     frame_size: tuple[int, int],
     tolerance: float | None,
     is_flexible: bool = False,
-    coarseness: int = 1,
+    coarseness: float = 1,
+    is_framed: bool = True,
 ) -> Motion:
     """The fewest keys with which no channel moves a point of the sprite more than `tolerance` pixels off its track.
 
@@ -47,8 +48,9 @@ def fit_motion(
     suits the frame's size, and a track that was measured on pixels `coarseness` wide.
     Frames on which the sprite is faint, tiny or partly hidden get more room in proportion.
     A flexible sprite's `texture` only shows how far its looks reach, so no symmetry is taken from it.
+    A track that is not `is_framed` is in a group's space, so nothing is hidden by lying outside the frame.
     """
-    outline = outline_of(texture[..., -1], frame_size)
+    outline = outline_of(texture[..., -1], frame_size, is_framed)
     shown = (track.seen > 0) & (_areas(track.matrices) > 1e-10)
     if not shown.any():
         return _never_shown(outline)

@@ -17,6 +17,8 @@ class Outline:
     corners: np.ndarray
     """(3, 4) the corners of the artwork's rectangle, as homogeneous columns."""
     frame_size: np.ndarray
+    edges: np.ndarray
+    """(2, 2) the least and the greatest x and y that show. They are infinite in a moving group's space."""
 
     @property
     def centre(self) -> np.ndarray:
@@ -29,14 +31,16 @@ class Outline:
 
     def share_on_frame(self, matrices: np.ndarray) -> np.ndarray:
         low, high = self.extents(matrices)
-        inside = np.clip(high, 0, self.frame_size) - np.clip(low, 0, self.frame_size)
+        inside = np.clip(high, *self.edges) - np.clip(low, *self.edges)
         return (inside / np.maximum(high - low, 1e-9)).prod(-1)
 
 
-def outline_of(alpha: np.ndarray, frame_size: tuple[int, int]) -> Outline:
+def outline_of(alpha: np.ndarray, frame_size: tuple[int, int], is_framed: bool = True) -> Outline:
     artwork = alpha > FAINT if alpha.max() > FAINT else np.ones(alpha.shape, bool)
     (x0, x1), (y0, y1) = (np.flatnonzero(artwork.any(axis))[[0, -1]] + (0, 1) for axis in (0, 1))
-    return Outline(np.array([[x0, x1, x0, x1], [y0, y0, y1, y1], [1, 1, 1, 1]], float), np.array(frame_size, float))
+    corners = np.array([[x0, x1, x0, x1], [y0, y0, y1, y1], [1, 1, 1, 1]], float)
+    edges = [(0, 0), frame_size] if is_framed else [(-np.inf, -np.inf), (np.inf, np.inf)]
+    return Outline(corners, np.array(frame_size, float), np.array(edges, float))
 
 
 def centre_of_roundness(texture: np.ndarray) -> np.ndarray | None:

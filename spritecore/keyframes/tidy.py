@@ -51,7 +51,7 @@ def _unsquashed(matrices: np.ndarray, start: int, likeness: Likeness, outline: O
     """A plain panel that slides off the frame looks like one that is squashed against its edge. Prefer the slide."""
     matrices = matrices.copy()
     low, high = outline.extents(matrices)
-    before, beyond = low < 1, high > outline.frame_size - 1
+    before, beyond = low < outline.edges[0] + 1, high > outline.edges[1] - 1
     for way in (1, -1):
         for frame in range(start + way, len(matrices) if way > 0 else -1, way):
             last = matrices[frame - way]
