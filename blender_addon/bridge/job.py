@@ -13,12 +13,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 Message = dict[str, Any]
+CORE = "The core"
 GRACE = 3.0
 """Seconds that a cancelled core gets to clear up before it is killed."""
 
 
 class Job:
-    def __init__(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str], name: str = CORE) -> None:
+        self._name, self._program = name, command[0]
         # Its own process group keeps Blender's Ctrl-C from it, and lets a kill reach its children. Its stdin is a
         # lifeline: the system closes it however Blender ends, and the core then cancels itself.
         apart: dict[str, Any] = {"start_new_session": True}
@@ -69,14 +71,18 @@ class Job:
     def log(self) -> str:
         return b"".join(self._log).decode(errors="replace")
 
-    def describe_crash(self) -> str:
-        """For a core that ended badly without saying why."""
-        code = self.process.returncode
+    def describe_failure(self) -> str:
+        """For a program that did not finish its job, and did not say why."""
+        code, is_core = self.process.returncode, self._name == CORE
+        if code == 0:
+            advice = " Clear the Core preference and the SPRITECORE variable, or click Set Up Core." * is_core
+            return f"{self._name} ({self._program}) ended without doing the job.{advice}"
         if code == -9:
-            return "The core was killed, perhaps for lack of memory. Try Draft quality or a shorter strip."
+            advice = " Try Draft quality or a shorter strip." * is_core
+            return f"{self._name} was killed, perhaps for lack of memory.{advice}"
         cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
         last_words = "".join(self.log.strip().splitlines()[-1:])[:300]
-        return f"The core stopped unexpectedly ({cause}). {last_words}".strip()
+        return f"{self._name} stopped unexpectedly ({cause}). {last_words}".strip()
 
     def _close_stdin(self) -> None:
         if self.process.stdin:

@@ -22,8 +22,17 @@ class Outcome:
     """Where the output is, if there is any."""
 
 
-Task = Generator[list[str], list[Message], Outcome]
-"""Yields arguments, and is sent the messages of that run once it has succeeded."""
+@dataclass(frozen=True)
+class Command:
+    """A whole command line for a program other than the core. It too prints JSON lines, and watches its stdin."""
+
+    name: str
+    arguments: Sequence[str]
+    environment: Mapping[str, str]
+
+
+Task = Generator[list[str] | Command, list[Message], Outcome]
+"""Yields the core's arguments or another command, and is sent the messages of that run once it has succeeded."""
 
 
 @dataclass
@@ -74,27 +83,24 @@ class Runner:
         if self.status.cancelled:
             self._task.close()
             return True
-        if job.process.returncode != 0:
+        if job.process.returncode != 0 or not any(each.get("type") in LAST_MESSAGES for each in self.status.messages):
             errors = [message["message"] for message in self.status.messages if message.get("type") == "error"]
             if not errors:
                 sys.stderr.write(job.log)
-            raise SpriteError(" ".join(errors) or job.describe_crash())
-        if not any(message.get("type") in LAST_MESSAGES for message in self.status.messages):
-            sys.stderr.write(job.log)
-            raise SpriteError(
-                f"{self._program[0]} ended without doing the job. Check that the Core preference and the SPRITECORE "
-                "variable are empty or name the core, or click Set Up Core in the add-on's preferences."
-            )
+            raise SpriteError(" ".join(errors) or job.describe_failure())
         return self._advance(self.status.messages)
 
     def _advance(self, messages: list[Message] | None) -> bool:
         try:
-            first, *rest = next(self._task) if messages is None else self._task.send(messages)
+            step = next(self._task) if messages is None else self._task.send(messages)
         except StopIteration as finished:
             self.status.outcome = finished.value
             return True
         self.status.messages, self.status.fraction = [], 0.0
-        self.job = Job([*self._program, first, "--json", "--watch-stdin", *rest], self._environment)
+        if isinstance(step, Command):
+            self.job = Job(step.arguments, step.environment, step.name)
+        else:
+            self.job = Job([*self._program, step[0], "--json", "--watch-stdin", *step[1:]], self._environment)
         return False
 
     def _take(self, messages: list[Message]) -> None:

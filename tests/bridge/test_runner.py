@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 from blender_addon.bridge import job
-from blender_addon.bridge.runner import Outcome, Runner, notes_in
+from blender_addon.bridge.runner import Command, Outcome, Runner, notes_in
 from blender_addon.model.errors import SpriteError
 
 PRELUDE = """
@@ -63,6 +63,17 @@ def test_a_failure_is_one_line_and_the_task_clears_up(script, message):
     with pytest.raises(SpriteError, match=message):
         run(runner_of(script, cleared))
     assert cleared
+
+
+def test_another_program_gets_only_its_own_words_and_is_named_if_it_fails():
+    def task():
+        script = PRELUDE + "say('done', output=[*sys.argv[1:], os.environ['WORD']])"
+        (done,) = yield Command("Blender", [sys.executable, "-c", script, "-b"], os.environ | {"WORD": "mine"})
+        assert done["output"] == ["-b", "mine"]
+        yield Command("Blender", [sys.executable, "-c", "exit(3)"], os.environ)
+
+    with pytest.raises(SpriteError, match=r"^Blender stopped unexpectedly"):
+        run(Runner(task(), ["absent"], {}))
 
 
 @pytest.mark.parametrize("waiting", ["sys.stdin.read()", "time.sleep(600)"])
