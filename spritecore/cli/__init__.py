@@ -13,6 +13,7 @@ from typing import NoReturn
 from spritecore.cli.arguments import UsageError, build_parser
 from spritecore.cli.cancel import cancel_on_signals, cancel_when_stdin_closes
 from spritecore.cli.report import Reporter, explain
+from spritecore.model.notices import passing_warnings_to
 
 FAILED, MISUSED, CANCELLED = 1, 2, 130
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
@@ -51,7 +52,8 @@ def run(words: Sequence[str]) -> int:
         if arguments.watch_stdin:
             cancel_when_stdin_closes()
         module, function = arguments.handler.split(".")
-        with reporter.noting_warnings(), redirect_stdout(sys.stderr):  # only the reporter may write to standard output
+        # Only the reporter may write to standard output.
+        with passing_warnings_to(reporter.note), redirect_stdout(sys.stderr):
             output = getattr(import_module(f"{__name__}.{module}"), function)(arguments, reporter)
         reporter.done(output)
     except UsageError as error:

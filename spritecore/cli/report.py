@@ -5,15 +5,12 @@ import re
 import shutil
 import sys
 import time
-import warnings
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 from spritecore.model.errors import SpriteError
-from spritecore.model.notices import SpriteWarning
 
 UPDATE_SECONDS = 0.1
 BAR_WIDTH = 24
@@ -67,21 +64,6 @@ class Reporter:
     def note(self, message: str) -> None:
         self.send("note", message=message)
         self.say(f"Note: {message}")
-
-    @contextmanager
-    def noting_warnings(self) -> Iterator[None]:
-        """Within this, each SpriteWarning is a note. A library's warnings go to standard error as ever."""
-        show_other = warnings.showwarning
-
-        def show(message: Warning | str, *where: Any, **more: Any) -> None:
-            if isinstance(message, SpriteWarning):
-                self.note(str(message))
-            else:
-                show_other(message, *where, **more)
-
-        with warnings.catch_warnings(action="always", category=SpriteWarning):
-            warnings.showwarning = show
-            yield
 
     def error(self, message: str) -> None:
         self.send("error", message=one_line(message))

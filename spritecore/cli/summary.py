@@ -16,9 +16,9 @@ def headline(scene: Scene) -> str:
 def summarise(scene: Scene, reporter: Reporter) -> None:
     rows = [("Name", "Texture", "Keys", "Confidence", "Doubtful frames")]
     for sprite in scene.sprites:
-        height, width = sprite.textures[0].shape[:2]
-        texture = f"{width}x{height}" + (f", flexible ({len(sprite.textures)})" if len(sprite.textures) > 1 else "")
-        keys = sum(len(curve.keys) for curve in sprite.motion.curves.values())
+        content = {"picture": "", "pictures": f", flexible ({len(sprite.textures)})", "video": ", video"}
+        texture = "{}x{}".format(*sprite.size) + content[sprite.content]
+        keys = sum(len(curve.keys) for curve in (sprite.motion.curves | sprite.effects.curves()).values())
         doubts = frame_ranges(scene.first_frame + frame for frame in sprite.doubtful_frames)
         rows.append((sprite.name, texture, str(keys), f"{sprite.confidence:.0%}", doubts))
     name_width, texture_width = (max(len(row[column]) for row in rows) for column in (0, 1))

@@ -7,6 +7,7 @@ import pyblish.api
 
 from spritecore.formats import exports, movie
 from spritecore.formats.rendered import open_rendered
+from spritecore.model.notices import passing_warnings_to
 from spritecore.model.scene import Scene
 from spritecore.model.settings import Silent
 from spritecore.publish.collect import FAMILY
@@ -21,11 +22,12 @@ class ExtractDeliverable(pyblish.api.InstancePlugin):
         context.data["progress"].advance(f"Exporting {instance.name}", context.index(instance) / len(context))
         folder.mkdir()
         scene = context.data["scene"]
-        if instance.name in exports.VIDEOS:
-            render = _renderer(scene, context.data["rendered"])
-            movie.write(scene, render, folder / f"animation.{instance.name}", True, Silent())
-        else:
-            exports.write(scene, instance.name, folder)
+        with passing_warnings_to(lambda sentence: self.log.warning("%s: %s", instance.name, sentence)):
+            if instance.name in exports.VIDEOS:
+                render = _renderer(scene, context.data["rendered"])
+                movie.write(scene, render, folder / f"animation.{instance.name}", True, Silent())
+            else:
+                exports.write(scene, instance.name, folder)
 
 
 def _renderer(scene: Scene, rendered: Path | None) -> movie.Renderer:

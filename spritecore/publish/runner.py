@@ -23,6 +23,7 @@ OWN_PLUGINS: list[Any] = [
     collect.CollectScene,
     collect.CollectDeliverables,
     validate.ValidateTextures,
+    validate.ValidateVideoLayers,
     validate.ValidateCurves,
     validate.ValidateFrameRange,
     validate.ValidateConfidence,
@@ -50,7 +51,7 @@ def publish(
     left_out: Sequence[str] = (),
     rendered: Path | None = None,
 ) -> Published:
-    """Publish a result folder as `root`/v001, v002... If `strict`, a validator's warning is a failure too.
+    """Publish a result folder as `root`/v001, v002... If `strict`, a warning of a check or an export is a failure too.
 
     An editor that wrote the result says in `left_out` what it could not put there, a sentence each.
     Videos are made from the frames in the folder `rendered`, if it is given.
@@ -88,7 +89,7 @@ def _run(context: pyblish.api.Context, plugins: list[Any], strict: bool) -> None
             context.data["warnings"] += warnings
             if error is not None:
                 failures.append(_blame(outcome, getattr(error, "strerror", None) or str(error) or repr(error)))
-            elif strict and is_validator and warnings:
+            elif strict and warnings and (is_validator or plugin is extract.ExtractDeliverable):
                 # pyblish stops after validation only for an error, so this one must be raised at once.
                 failures.append(_blame(outcome, " ".join(warnings)))
                 break

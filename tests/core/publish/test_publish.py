@@ -2,9 +2,11 @@ import hashlib
 import json
 import os
 import re
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyblish.api
 import pytest
 
@@ -13,7 +15,13 @@ from spritecore import SpriteError
 from spritecore.bench import animations, artwork
 from spritecore.bench.scenes import compose, place
 from spritecore.formats import scene_json
+from spritecore.media.layer_video import write_layer_video
+from spritecore.model.content import Video
 from spritecore.model.curves import Curve
+from spritecore.model.effects import Effects, Window
+from spritecore.model.motion import Motion
+from spritecore.model.notices import warn
+from spritecore.model.scene import Group
 from spritecore.publish import integrate
 from spritecore.publish.runner import publish
 
@@ -214,3 +222,40 @@ def test_a_refused_rename_is_tried_again_and_the_work_is_kept(result, root, monk
         version = Path(str(failure.value).partition("is kept as ")[2][:-1])
     assert (version / "svg" / "animation.svg").exists()
     assert (root / "v001").exists() == (refusals == 2)
+
+
+def in_group(**fields):
+    return replace(SCENE, groups=[Group("Card", "g", **fields)])
+
+
+@pytest.mark.parametrize(
+    ("scene", "words"),
+    [
+        (in_group(motion=Motion.of(x=1e300)), "The x curve of 'Card'"),
+        (in_group(effects=Effects(blur=Curve(1e9))), "The blur curve of 'Card'"),
+        (replace(in_group(), shutter=Curve(1e9)), "The shutter curve"),
+        (in_group(motion=Motion.of(opacity=0)), "'Star' has no opacity"),
+        (in_group(effects=Effects(Window.of(height=9))), "'Star' .* is masked out"),
+        (in_group(effects=Effects(blur=animations.keyed([(0, 0), (9, 5)]))), "'Card' has keys outside"),
+    ],
+)
+def test_groups_and_effects_are_checked(result, root, scene, words):
+    with pytest.raises(SpriteError, match=words):
+        publish(result(scene, parent="g"), root, ["baked"], strict=True)
+
+
+@pytest.mark.parametrize(("count", "side", "words"), [(4, 16, None), (3, 16, "has 3 frames"), (4, 20, "is 20x20")])
+def test_a_video_layer_is_judged_by_its_file_and_not_its_poster(result, root, tmp_path, count, side, words):
+    video = Video(write_layer_video(tmp_path, np.full((count, side, side, 3), 200, np.uint8), SCENE.fps))
+    folder = result(video=video, textures=[np.zeros((16, 16, 4), np.uint8)])
+    with pytest.raises(SpriteError, match=f"The video of 'Star' {words}") if words else nullcontext():
+        assert publish(folder, root, ["mp4"], strict=True).warnings == []
+
+
+def test_what_a_format_cannot_carry_is_in_the_manifest_and_fails_a_strict_run(result, root, monkeypatch):
+    folder = result()
+    monkeypatch.setattr("spritecore.formats.svg.write", lambda *_: warn("The glow is left out."))
+    with pytest.raises(SpriteError, match="The glow is left out"):
+        publish(folder, root, ["svg"], strict=True)
+    version = publish(folder, root, ["svg"]).folder
+    assert json.loads((version / "manifest.json").read_text())["warnings"] == ["svg: The glow is left out."]
