@@ -15,9 +15,13 @@ if TYPE_CHECKING:
     from spritecore.media.video import open_clip
     from spritecore.model.boxes import Box
     from spritecore.model.clip import ArrayClip, Clip
+    from spritecore.model.content import TouchUp, Video
+    from spritecore.model.curves import Curve, Key
+    from spritecore.model.effects import Colour, Effects, Reveal, Window
     from spritecore.model.errors import SpriteError
+    from spritecore.model.motion import Motion
     from spritecore.model.notices import SpriteWarning
-    from spritecore.model.scene import Scene, Sprite
+    from spritecore.model.scene import Group, Scene, Sprite
     from spritecore.model.settings import Progress, Settings
 
 # Torch's idle threads spin for milliseconds. Beside an encoder or a busy Blender, that slows a job many times.
@@ -29,12 +33,22 @@ __all__ = [
     "ArrayClip",
     "Box",
     "Clip",
+    "Colour",
+    "Curve",
+    "Effects",
+    "Group",
+    "Key",
+    "Motion",
     "Progress",
+    "Reveal",
     "Scene",
     "Settings",
     "Sprite",
     "SpriteError",
     "SpriteWarning",
+    "TouchUp",
+    "Video",
+    "Window",
     "decompose",
     "detect",
     "export",
@@ -55,7 +69,11 @@ _HOMES = {
     "model.clip": ("ArrayClip", "Clip"),
     "model.errors": ("SpriteError",),
     "model.notices": ("SpriteWarning",),
-    "model.scene": ("Scene", "Sprite"),
+    "model.scene": ("Group", "Scene", "Sprite"),
+    "model.content": ("TouchUp", "Video"),
+    "model.curves": ("Curve", "Key"),
+    "model.effects": ("Colour", "Effects", "Reveal", "Window"),
+    "model.motion": ("Motion",),
     "model.settings": ("Progress", "Settings"),
     "keyframes": ("refit",),
     "editing.merging": ("merge",),

@@ -6,6 +6,7 @@ import pytest
 
 import spritecore
 from spritecore.bench.sample import sample_ad
+from spritecore.model.evaluate import evaluate
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "python-api.md").read_text("utf-8")
 
@@ -23,6 +24,17 @@ def test_the_manuals_example_of_editing_runs(tmp_path, monkeypatch):
     before, after = (next(spritecore.render_frames(spritecore.load(name), [90])) for name in ("ad-sprites", "edited"))
     assert np.abs(after.astype(int) - before).max() > 50
     assert spritecore.open_clip("edited.mp4").frame_count == 120
+
+
+def test_the_manuals_example_of_effects_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    spritecore.save(sample_ad((96, 54))[0], "ad-sprites", with_preview=False)
+    exec(re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)[2], {})
+    scene = spritecore.load("with-effects")
+    can = [sprite.name for sprite in scene.sprites].index("Can")
+    (early,), (late,) = evaluate(scene, [50, 100], [can])
+    assert (early.blur, early.masks[0].width, late.blur, late.masks[0].width) == pytest.approx((3, 96, 0, 192))
+    assert late.colour.tolist() == [[0.5] * 3, [0] * 3]
 
 
 def test_an_unknown_format_leaves_nothing(tmp_path):
