@@ -10,6 +10,7 @@ import torch
 from spritecore.device import on_best_device
 from spritecore.model.boxes import Box
 from spritecore.model.clip import Clip
+from spritecore.model.notices import warn
 from spritecore.model.scene import Scene
 from spritecore.model.settings import Progress, Settings
 from spritecore.solver.appearance.paint import FINE_OUTLIER
@@ -85,9 +86,11 @@ def decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, progress: Pr
 
 def detect(clip: Clip, settings: Settings, progress: Progress) -> list[Box]:
     """A box round each sprite that is discovered, on the frame that shows it best."""
-    structure, _ = on_best_device(
+    structure, notes = on_best_device(
         settings.device, progress, lambda device: _structure(flatten(clip), (), settings, device, Span(progress))
     )
+    for note in notes:
+        warn(note)
     boxes: list[Box] = []
     scanned, size = structure.scanned, (clip.width, clip.height)
     for shot, stack in zip(structure.shots, structure.stacks, strict=True):

@@ -209,7 +209,9 @@ def _one_thing(mask: np.ndarray, seeds: np.ndarray, image: np.ndarray, errors: n
 def parts_of(lead: Lead, footage: Footage) -> list[Lead]:
     """Ways to take one thing out of several that touch: its thickest part, or its commonest colour."""
     mask = lead.mask
-    radius = max(int(0.5 * cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_C, 3).max()), 2)
+    # A mask that fills the frame has no outside, and is infinitely deep.
+    depth = min(cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_C, 3).max(), max(mask.shape))
+    radius = max(int(0.5 * depth), 2)
     labels, count = pieces(erode(mask, radius))
     thick = dilate((labels > 0) & (labels == totals(labels, count, labels > 0).argmax()), radius + 1)
     parts = thick, _plain(lead, footage)

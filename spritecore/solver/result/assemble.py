@@ -81,12 +81,13 @@ def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None, red
     opacity = layer.poses[:, OPACITY]
     seen = opacity * (1 if art.opaque else on_frame(layer, size) if layer.visible is None else layer.visible)
     track = Track(matrices_of(layer.poses, art.anchor), opacity, seen)
+    motion = fit_motion(track, reduce(np.maximum, textures), size, tolerance, len(textures) > 1, reduction)
     return Sprite(
         "",
         textures,
-        fit_motion(track, reduce(np.maximum, textures), size, tolerance, len(textures) > 1, reduction),
+        motion,
         index if len(textures) > 1 else None,
-        track,
+        replace(track, fitted=motion.fingerprint()),
         invented=None if art.doubt is None or not art.doubt.any() else art.doubt > 0,
         confidence=round(layer.confidence, 3),
         doubtful_frames=() if layer.doubtful is None else tuple(np.flatnonzero(layer.doubtful).tolist()),

@@ -35,6 +35,11 @@ THROUGH_H264 = {"matte": 0.12, "colour": 0.12, "ghost": 0.025, "frame": 0.015}
 needs_model = pytest.mark.skipif(not is_available(DEFAULT_SEGMENTER), reason="run `spritecore fetch-model`")
 
 
+def known_fault(what):
+    """The test has to fail, and on an assertion. A crash, or a cure, is then noticed."""
+    return pytest.mark.xfail(reason=f"Known fault: {what}", raises=AssertionError, strict=True)
+
+
 def settings(**choices):
     """Without the model unless it is asked for, so that results do not depend on what has been downloaded."""
     return spritecore.Settings(**{"device": "cpu", "segmenter": None} | choices)

@@ -7,6 +7,7 @@ from known_ads import (
     changing_ad,
     foreground,
     has_note,
+    known_fault,
     pictures,
     recolouring_ad,
     scene_of,
@@ -87,7 +88,7 @@ def test_a_plain_fade_is_not_flexible():
     "disc_height",
     [
         70,
-        pytest.param(48, marks=pytest.mark.xfail(reason="Known fault: a mostly hidden sprite is tracked as mirrored.")),
+        pytest.param(48, marks=known_fault("a mostly hidden sprite is tracked as mirrored.")),
     ],
 )
 def test_sprites_that_swap_depth_render_right(disc_height):

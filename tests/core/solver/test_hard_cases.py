@@ -10,6 +10,7 @@ from known_ads import (
     damaged,
     decompose,
     foreground,
+    known_fault,
     recolouring_ad,
     scene_of,
 )
@@ -19,7 +20,7 @@ from spritecore.bench.prompts import boxes_at
 from spritecore.bench.scenes import place
 
 
-@pytest.mark.xfail(reason="Known fault: the twins swap places on their faintest frame.")
+@known_fault("the twins swap places on their faintest frame.")
 def test_a_second_box_says_which_of_two_twins_is_meant():
     late = animations.fade(enter=(9, 12))
     hop = {
@@ -30,17 +31,17 @@ def test_a_second_box_says_which_of_two_twins_is_meant():
     Trial(truth, boxes_at(truth, 4) + boxes_at(truth, 15)).assert_recovered(matte=0.04)
 
 
-@pytest.mark.xfail(reason="Known fault: the middle stripe stays in the background.")
+@known_fault("the middle stripe stays in the background.")
 def test_a_card_with_a_symmetric_outline_spins_through_zero_width():
     Trial(scene_of(place("Card", CARD, (64, 48), animations.spin((2, 15))), backdrop=SKY)).assert_recovered()
 
 
-@pytest.mark.xfail(reason="Known fault: the faintest frame is taken for the background.")
+@known_fault("the faintest frame is taken for the background.")
 def test_a_flash_that_no_frame_catches_at_zero_leaves_no_ghost():
     Trial(scene_of(place("Card", CARD, (64, 48), animations.flash((1, 15), times=2)))).assert_recovered()
 
 
-@pytest.mark.xfail(reason="Known fault: one look stays in the background.")
+@known_fault("one look stays in the background.")
 def test_a_sprite_that_changes_colour_and_never_leaves_is_not_in_the_background():
     truth = recolouring_ad(absent=0, backdrop=SKY)
     trial = Trial(truth, boxes_at(truth, 19))
@@ -48,7 +49,7 @@ def test_a_sprite_that_changes_colour_and_never_leaves_is_not_in_the_background(
     assert trial.ghost("Changing") < 0.015
 
 
-@pytest.mark.xfail(reason="Known fault: it is found as two sprites.")
+@known_fault("it is found as two sprites.")
 def test_a_sprite_that_changes_colour_is_discovered_as_one():
     trial = Trial(recolouring_ad(), boxes=[])
     assert len(foreground(trial.found)) == 2
@@ -56,7 +57,7 @@ def test_a_sprite_that_changes_colour_is_discovered_as_one():
     assert trial.matte("Changing") < 0.1
 
 
-@pytest.mark.xfail(reason="Known fault: the middle stripe stays in the background.")
+@known_fault("the middle stripe stays in the background.")
 def test_a_spin_that_no_frame_catches_edge_on_leaves_no_ghost():
     Trial(scene_of(place("Arrow", ARROW, (64, 48), animations.spin((2, 15))), backdrop=SKY)).assert_recovered()
 
