@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from spritecore.editing.choosing import position_of
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import MOST_TEXTURE_SIDE
 from spritecore.model.motion import Motion, Track
 from spritecore.model.scene import Scene, Sprite
-from spritecore.render.composite import draw, premultiply, to_straight
+from spritecore.render import painting
+from spritecore.render.pixels import premultiply, to_straight
 
 MOST_DRIFT = 0.02
 """How far, as a share of the frame's longer side, merging may move a sprite on a frame that shows it."""
@@ -38,9 +38,9 @@ def merge(scene: Scene, names: Sequence[str]) -> Scene:
     matrices = [(np.linalg.inv(shift) @ place)[:2] for place in places]
 
     def paint(textures: list[np.ndarray]) -> np.ndarray:
-        canvas = torch.zeros(4, height, width, device="cpu")
+        canvas = np.zeros((height, width, 4), np.float32)
         for texture, matrix, strength in zip(textures, matrices, strengths, strict=True):
-            draw(canvas, premultiply(texture), matrix, strength / max(strengths))
+            painting.place(canvas, premultiply(texture), matrix, strength / max(strengths))
         return to_straight(canvas)
 
     indices = [np.zeros(scene.frame_count, int) if s.texture_index is None else s.texture_index for s in sprites]

@@ -1,12 +1,10 @@
 """The export formats. Each is a module with `write(scene, folder)`, imported only when it is asked for."""
 
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spritecore.model.errors import SpriteError
-from spritecore.model.settings import Silent
 
 if TYPE_CHECKING:
     from spritecore.model.scene import Scene
@@ -21,13 +19,3 @@ def write(scene: "Scene", format_name: str, folder: Path) -> None:
     if format_name not in FORMATS:
         raise SpriteError(f"There is no format {format_name!r}. Choose from {', '.join(FORMATS)}.")
     import_module(f"spritecore.formats.{FORMATS[format_name]}").write(scene, folder)
-
-
-def write_publishable(scene: "Scene", format_name: str, folder: Path) -> None:
-    """An export, or a video by its suffix."""
-    if format_name in FORMATS:
-        return write(scene, format_name, folder)
-    from spritecore.formats import movie
-    from spritecore.render.composite import render
-
-    movie.write(scene, partial(render, scene), folder / f"animation.{format_name}", True, Silent())

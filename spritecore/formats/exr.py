@@ -3,12 +3,13 @@
 import re
 import shutil
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from spritecore.formats.patches import Drawings, first_alike, frame_name
+from spritecore.formats.patches import Hold, frame_name, holds
 from spritecore.media.exr import join_parts, write_part
 from spritecore.media.threads import in_threads
 from spritecore.model.scene import Scene
@@ -17,29 +18,27 @@ LONGEST_NAME = 48
 
 
 def write(scene: Scene, folder: Path) -> None:
-    drawings = [Drawings(scene, position) for position in range(len(scene.sprites))]
     names = part_names([sprite.name for sprite in scene.sprites])
-    looks = np.stack([sprite.first_alike for sprite in drawings], 1)
-    alike = first_alike(looks)
     with TemporaryDirectory(dir=folder) as scratch:
+        parts = [[Path()] * len(names) for _ in range(scene.frame_count)]
 
-        def part_path(position: int, frame: int) -> Path:
-            return Path(scratch, f"{position}-{frame}.exr")
+        def compress(position: int, hold: Hold) -> None:
+            patch, frames = hold
+            path = Path(scratch, f"{position}-{frames[0]}.exr")
+            image, corner = (patch.straight(), patch.box[:2]) if patch else (np.zeros((1, 1, 4), np.uint8), (0, 0))
+            write_part(path, names[position], image, corner, (scene.width, scene.height), scene.fps)
+            for frame in frames:
+                parts[frame][position] = path
 
-        def compress(position: int, frame: int) -> None:
-            patch, size = drawings[position].draw(frame), (scene.width, scene.height)
-            write_part(part_path(position, frame), names[position], patch.pixels, (patch.x, patch.y), size, scene.fps)
-
-        def join(first: int) -> None:
-            frames = np.flatnonzero(alike == first).tolist()
+        def join(frames: list[int]) -> None:
             path, *copies = (folder / f"{frame_name(frame, scene.frame_count)}.exr" for frame in frames)
-            join_parts(path, [part_path(position, frame) for position, frame in enumerate(looks[first].tolist())])
+            join_parts(path, parts[frames[0]])
             for copy in copies:
                 shutil.copyfile(path, copy)
 
-        for position, sprite in enumerate(drawings):
-            in_threads(partial(compress, position), np.unique(sprite.first_alike).tolist())
-        in_threads(join, np.unique(alike).tolist())
+        for position in range(len(names)):
+            in_threads(partial(compress, position), holds(scene, position))
+        in_threads(join, (list(frames) for _, frames in groupby(range(scene.frame_count), parts.__getitem__)))
 
 
 def part_names(sprite_names: list[str]) -> list[str]:

@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-import numpy as np
-
-from spritecore.formats.patches import Drawings, frame_name
-from spritecore.media.sparse_png import encode_patch
+from spritecore.formats.patches import Hold, frame_name, full_frame, holds
+from spritecore.media.images import encode_png
 from spritecore.media.threads import in_threads
 from spritecore.model.scene import Scene
 from spritecore.model.storage.json_file import write_json
@@ -14,17 +12,16 @@ from spritecore.model.storage.json_file import write_json
 def write(scene: Scene, folder: Path) -> None:
     sprites = [{"name": sprite.name, "folder": f"{position:02}"} for position, sprite in enumerate(scene.sprites)]
     for position, entry in enumerate(sprites):
-        _write_sequence(scene, Drawings(scene, position), folder / entry["folder"])
+        _write_sequence(scene, position, folder / entry["folder"])
     header = {"width": scene.width, "height": scene.height, "fps": scene.fps, "frame_count": scene.frame_count}
     write_json(folder / "sprites.json", header | {"sprites": sprites}, indent=1)
 
 
-def _write_sequence(scene: Scene, drawings: Drawings, folder: Path) -> None:
-    def write_alike(first: int) -> None:
-        patch = drawings.draw(first)
-        data = encode_patch(patch.pixels, (patch.x, patch.y), (scene.width, scene.height))
-        for frame in np.flatnonzero(drawings.first_alike == first).tolist():
+def _write_sequence(scene: Scene, position: int, folder: Path) -> None:
+    def write_hold(hold: Hold) -> None:
+        data = encode_png(full_frame(hold[0], scene))
+        for frame in hold[1]:
             (folder / f"{frame_name(frame, scene.frame_count)}.png").write_bytes(data)
 
     folder.mkdir()
-    in_threads(write_alike, np.unique(drawings.first_alike).tolist())
+    in_threads(write_hold, holds(scene, position))

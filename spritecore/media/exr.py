@@ -20,13 +20,16 @@ _DECODING = np.stack([_LINEAR, _LINEAR, _LINEAR, _LEVELS], -1)[None].astype(np.f
 def write_part(
     path: Path, name: str, image: np.ndarray, corner: tuple[int, int], frame_size: tuple[int, int], fps: float
 ) -> None:
-    """A file of one part, from (h, w, 4) uint8 straight sRGB whose top-left `corner` is given in the frame."""
-    pixels: Any = cv2.LUT(image, _DECODING)
-    alpha = cv2.extractChannel(pixels, 3)
-    pixels *= cv2.merge([alpha, alpha, alpha, np.ones_like(alpha)])
-    spec = oiio.ImageSpec(image.shape[1], image.shape[0], 4, oiio.HALF)
-    spec.x, spec.y = corner
-    spec.full_width, spec.full_height = frame_size
+    """A file of one part, from (h, w, 4) uint8 straight sRGB whose top-left `corner` is given in the frame.
+
+    The part is the size of the frame. Blender puts a smaller one in the corner, and crashes if that is the first.
+    """
+    linear: Any = cv2.LUT(image, _DECODING)
+    alpha = cv2.extractChannel(linear, 3)
+    linear *= cv2.merge([alpha, alpha, alpha, np.ones_like(alpha)])
+    (x, y), pixels = corner, np.zeros((*frame_size[::-1], 4), np.float16)
+    pixels[y : y + image.shape[0], x : x + image.shape[1]] = linear
+    spec = oiio.ImageSpec(*frame_size, 4, oiio.HALF)
     spec["oiio:subimagename"] = name
     spec["oiio:ColorSpace"] = "lin_rec709"
     spec["compression"] = "zip:1"

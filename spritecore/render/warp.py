@@ -1,9 +1,12 @@
 """Resampling through affine matrices. Pixel centres are at +0.5, in textures and in frames."""
 
+from itertools import product
+
+import cv2
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
+
+from spritecore.model.affine import inverse_of
+from spritecore.render.pixels import Rectangle, within
 
 MOST_SAMPLES = 4
 """A texture that is shrunk n times gets n x n samples a pixel, up to this many a side."""
@@ -28,21 +31,33 @@ def bounds(matrices: np.ndarray, texture_size: tuple[int, int], frame_size: tupl
     return np.clip(reach, 0, frame_size * 2).astype(int)
 
 
-def resample(
-    images: Tensor, lookups: np.ndarray, size: tuple[int, int], samples: int = 1, extend: bool = False
-) -> Tensor:
-    """(n, c, height, width) pictures of `size`, read bilinearly from (n or 1, c, h, w) images.
+def warp(image: np.ndarray, matrix: np.ndarray, box: Rectangle, extend: bool) -> np.ndarray:
+    """This box of the frame, as a premultiplied image fills it. Outside the image is nothing, or its edge if `extend`.
 
-    `lookups` are (n, 2, 3), from the output's pixels to the image's. Outside it is zero, or its edge if `extend`.
+    An opaque uint8 image stays uint8 where the result is opaque too. The result may be a view of the image.
     """
-    width, height = size
-    to_unit = 2 / np.array(images.shape[:1:-1])[:, None]
-    unit = torch.as_tensor(lookups * to_unit - (0, 0, 1), dtype=torch.float32, device=images.device)
-    xs = (torch.arange(width * samples, device=images.device) + 0.5) / samples
-    ys = (torch.arange(height * samples, device=images.device) + 0.5) / samples
-    along = xs[:, None] * unit[:, None, :, 0]
-    down = ys[:, None] * unit[:, None, :, 1] + unit[:, None, :, 2]
-    grid = (along.flatten(1)[:, None] + down.repeat(1, 1, width * samples)).unflatten(2, (-1, 2))
-    padding = "border" if extend else "zeros"
-    result = functional.grid_sample(images.expand(len(grid), -1, -1, -1), grid, "bilinear", padding, False)
-    return functional.avg_pool2d(result, samples) if samples > 1 else result
+    whole = matrix.round()
+    if np.abs(matrix - whole).max() < 1e-7 and (whole[:, :2] == np.eye(2)).all():
+        x, y = whole[:, 2].astype(int).tolist()
+        if x <= box[0] and y <= box[1] and box[2] <= x + image.shape[1] and box[3] <= y + image.shape[0]:
+            return image[within(box, (x, y))]
+    image = image if extend else image.astype(np.float32, copy=False)
+    lookup, samples = inverse_of(matrix[None])[0], int(samples_needed(matrix))
+    if samples == 1:
+        return resample(image, lookup, box, extend)
+    total = np.zeros((box[3] - box[1], box[2] - box[0], 4), np.float32)
+    for place in product(((np.arange(samples) + 0.5) / samples).tolist(), repeat=2):
+        total += resample(image, lookup, box, extend, place)
+    return cv2.convertScaleAbs(total, alpha=samples**-2) if image.dtype == np.uint8 else total / samples**2
+
+
+def resample(
+    image: np.ndarray, lookup: np.ndarray, box: Rectangle, extend: bool, place: tuple[float, ...] = (0.5, 0.5)
+) -> np.ndarray:
+    """One bilinear sample at this place in each pixel of the box. `lookup` takes frame pixels to the image's."""
+    x0, y0, x1, y1 = box
+    # OpenCV has pixel centres at whole numbers.
+    shifted = np.c_[lookup[:, :2], lookup @ (x0 + place[0], y0 + place[1], 1) - 0.5]
+    border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, shifted, (x1 - x0, y1 - y0), flags=flags, borderMode=border)

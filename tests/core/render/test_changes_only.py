@@ -6,7 +6,8 @@ import torch
 
 from spritecore.bench import animations, artwork
 from spritecore.bench.scenes import compose, place
-from spritecore.render.composite import draw, premultiply, render, to_straight
+from spritecore.render.composite import render
+from spritecore.render.tensors import draw, premultiply, to_straight
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from spritecore.render.composite import draw, premultiply, to_straight
+from spritecore.render.tensors import draw, premultiply, to_straight
 
 IDENTITY = np.eye(2, 3)
 
