@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from spritecore.media.identity import digest_of
 from spritecore.media.sequence import STILL_SUFFIXES
 from spritecore.model.scene import Scene
 
@@ -10,12 +11,20 @@ SILENT_SUFFIXES = {"", ".gif", *STILL_SUFFIXES}
 """The first is that of a folder of images."""
 
 
+def source_problem(scene: Scene) -> str | None:
+    """Why the file at the source's path is not the one that the scene was made from, if it is not."""
+    source, digest = Path(scene.source or ""), scene.source_facts.digest
+    if not source.is_file():
+        return "is no longer there"
+    return "has been replaced by another file" if digest and digest_of(source) != digest else None
+
+
 def video_losses(scene: Scene, suffix: str, hide: Sequence[str] = (), sound: bool = True) -> Iterator[str]:
     """A sentence for each."""
     suffix, backmost = suffix.lower(), scene.sprites[0]
-    source = Path(scene.source) if scene.source and sound else None
-    if source and not source.exists() and not {suffix, source.suffix.lower()} & SILENT_SUFFIXES:
-        yield f"The source, {source}, is no longer there, so the video has no sound."
+    could_sound = sound and not {suffix, Path(scene.source or "").suffix.lower()} & SILENT_SUFFIXES
+    if could_sound and (problem := source_problem(scene)):
+        yield f"The source, {scene.source}, {problem}, so the video has no sound."
     if suffix in (".mp4", ".mkv"):
         if not backmost.is_background or backmost.name in hide:
             yield "H.264 has no alpha, so what is transparent is black. A .mov or .webm keeps it."

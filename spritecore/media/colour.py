@@ -16,9 +16,19 @@ def encode_srgb(linear: np.ndarray) -> np.ndarray:
     return _ENCODED.astype(np.uint8).take(np.rint(steps, steps).astype(np.uint16))
 
 
+def decode_srgb(encoded: np.ndarray) -> np.ndarray:
+    """Linear light from sRGB-encoded values of 0..1."""
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+
+
 def flatten(image: np.ndarray) -> np.ndarray:
     """(h, w, 3) uint8 from straight RGBA, laid over black."""
     return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), cv2.COLOR_RGBA2RGB)
+
+
+def unpremultiply(image: np.ndarray) -> np.ndarray:
+    """Straight from premultiplied (h, w, 4) uint8. Colour that a codec has left above its alpha is clipped."""
+    return cv2.cvtColor(image, cv2.COLOR_mRGBA2RGBA)
 
 
 def shows_through(image: np.ndarray) -> bool:

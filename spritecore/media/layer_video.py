@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from spritecore.media.encode import Encoding, peek, write_movie
+from spritecore.media.encode import peek, write_movie
+from spritecore.media.encodings import Encoding
 
 OPAQUE = Encoding("mp4", "libx264", "yuv444p", "aac", {"qp": "17", "preset": "veryfast", "tune": "psnr", "g": "30"})
 """A fixed quantiser gives busy frames the same small error as calm ones. Frequent keys keep scrubbing quick."""

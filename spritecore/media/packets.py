@@ -7,13 +7,14 @@ import av
 import numpy as np
 
 from spritecore.model.errors import SpriteError
-from spritecore.model.limits import MOST_HOURS
+from spritecore.model.limits import check_duration
 
 MISSING_SECONDS = 0.25
 MISSING_FRAMES = 3
 """A file that ends sooner than its header says, by more than both of these, was cut short."""
 INDEXED = ("mov", "matroska")
-"""A seek lands on a key in these. APNG flags false keys, and transport streams are searched by guesswork."""
+"""A seek lands on a key in these. Transport streams are searched by guesswork."""
+TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,14 @@ class Pictures:
     """Seconds."""
     is_stamped: bool
     """False for a file with no times of its own, whose stamps then count the pictures in decoding order."""
+    after_loss: frozenset[int] = frozenset()
+    """The stamps that follow pictures which were lost on the way."""
 
 
 def list_pictures(container: av.container.InputContainer, stream: av.VideoStream, path: Path) -> Pictures:
     if container.format.name == "tty":  # FFmpeg would show it scrolling by
         raise SpriteError(f"{path} is text, not a video.")
-    packets, latest, is_cut = [], 0.0, False
+    packets, latest, is_cut, is_broken = [], 0.0, False, False
     for packet in container.demux():
         if not packet.size:
             continue
@@ -41,15 +44,15 @@ def list_pictures(container: av.container.InputContainer, stream: av.VideoStream
             latest = max(latest, (stamp + (packet.duration or 0)) * float(packet.time_base))
         if packet.stream_index == stream.index:
             is_cut = packet.is_corrupt
+            is_broken |= is_cut
             if not packet.is_discard:  # an edit list hides it
                 packets.append((packet.pts, packet.duration or 0, packet.is_keyframe))
     rate = float(stream.guessed_rate or 25)
     promised = (container.duration or 0) / av.time_base
-    is_cut = is_cut or _lacks_trailer(path, container.format.name)
+    is_cut = is_cut or _ends_inside_a_packet(path, container.format.name)
     if is_cut or not packets or promised - latest > max(MISSING_SECONDS, MISSING_FRAMES / rate):
         raise SpriteError(f"{path} is cut short after {latest:.1f} s. Copy or export it again.")
-    if latest - (container.start_time or 0) / av.time_base > MOST_HOURS * 3600:
-        raise SpriteError(f"{path} lasts over {MOST_HOURS} hours. Trim it first.")
+    check_duration(str(path), latest - (container.start_time or 0) / av.time_base)
     # AVI stores no presentation times, and those that FFmpeg makes up for it are out of order with B-frames.
     is_guessed = container.format.name == "avi" and stream.codec_context.has_b_frames
     if is_guessed or any(stamp is None for stamp, _, _ in packets):
@@ -64,14 +67,11 @@ def list_pictures(container: av.container.InputContainer, stream: av.VideoStream
         stamps = stamps[np.r_[True, gaps > 1]]
     can_seek = container.format.name.startswith(INDEXED)
     keys = np.unique([stamp for stamp, _, is_key in packets if is_key and can_seek])
-    return Pictures(stamps, keys, int(stamps[-1]) + (max(packets)[1] or usual), tick, True)
+    # A gap alone may be a hold, and a break alone the join of two segments of a stream.
+    after_loss = frozenset(stamps[1:][np.diff(stamps) > 1.5 * usual].tolist() if is_broken else ())
+    return Pictures(stamps, keys, int(stamps[-1]) + (max(packets)[1] or usual), tick, True, after_loss)
 
 
-def _lacks_trailer(path: Path, kind: str) -> bool:
-    """FFmpeg plays half a GIF or APNG without a word. Some writers put bytes after the trailer, or omit a GIF's."""
-    if kind not in ("gif", "apng"):
-        return False
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - 256))
-        tail = file.read()
-    return b"IEND" not in tail if kind == "apng" else b"\0;" not in tail and not tail.endswith(b"\0")
+def _ends_inside_a_packet(path: Path, kind: str) -> bool:
+    """A transport stream promises no duration, but it is made of packets of one size."""
+    return kind == "mpegts" and all(path.stat().st_size % size for size in TRANSPORT_PACKET_BYTES)

@@ -1,46 +1,59 @@
-"""Clips that are made of still images: numbered files, and animated WebP."""
+"""Clips that are made of numbered still images."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from spritecore.media.colour import shows_through
-from spritecore.media.images import PNG_SIGNATURE, read_image
+from spritecore.media.file_clip import FileClip, Interpretation
+from spritecore.media.identity import digest_of
+from spritecore.media.images import PNG_SIGNATURE, read_header, read_image
+from spritecore.media.profiles import understand
 from spritecore.media.threads import map_in_threads
-from spritecore.media.timing import resample
-from spritecore.model.clip import spread
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import check_size
+from spritecore.model.source import SourceFacts
 
 STILL_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".exr", ".tga", ".bmp", ".webp"}
 DEFAULT_FPS = 24.0
 """Images carry no rate. This is Blender's default."""
-ALPHA_SAMPLES = 4
 NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)", re.DOTALL)
 PATTERN = re.compile(r"(.*?)(#+|%0?[0-9]*d)([^#%]*)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class ImageClip:
-    path: Path
-    width: int
-    height: int
-    fps: float
-    frame_count: int
-    read_rgba: Callable[[Sequence[int]], Iterator[np.ndarray]]
+class SequenceClip(FileClip):
+    def __init__(self, path: Path, fps: float | None, interpretation: Interpretation) -> None:
+        numbered = list_sequence(path)
+        self._first_number, self._files = min(numbered), list(numbered.values())
+        self.path, self.fps, self.frame_count = path, fps or DEFAULT_FPS, len(numbered)
+        self.height, self.width = read_image(self._files[0]).shape[:2]
+        check_size(str(self._files[0]), self.width, self.height)
+        header = read_header(self._files[0])
+        # Floating-point values are converted as they are read, before they lose their depth.
+        self._float_space = interpretation.space
+        if header.is_float:
+            super().__init__(replace(interpretation, space=None), understand(None))
+        else:
+            super().__init__(interpretation, understand(header.profile))
 
-    @cached_property
-    def has_alpha(self) -> bool:
-        return any(map(shows_through, self.read_rgba(spread(self.frame_count, ALPHA_SAMPLES))))
+    def _own_facts(self) -> SourceFacts:
+        return SourceFacts(digest_of(*self._files), first_number=self._first_number)
 
-    def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
-        images = self.read_rgba(indices)
-        return images if self.has_alpha else (cv2.cvtColor(image, cv2.COLOR_RGBA2RGB) for image in images)
+    def _may_have_alpha(self, indices: Sequence[int]) -> bool:
+        return any(read_header(self._files[index]).has_alpha for index in indices)
+
+    def _stored(self, indices: Sequence[int], alpha: bool) -> Iterator[np.ndarray]:
+        def read(file: Path) -> np.ndarray:
+            image = read_image(file, self._interpretation.premultiplied, self._float_space)
+            if image.shape[:2] != (self.height, self.width):
+                size = f"{image.shape[1]}x{image.shape[0]}"
+                raise SpriteError(f"{file} is {size}, but the sequence begins at {self.width}x{self.height}.")
+            return image if alpha else cv2.cvtColor(image, cv2.COLOR_RGBA2RGB)
+
+        return map_in_threads(read, [self._files[index] for index in indices])
 
 
 def is_still(path: Path) -> bool:
@@ -59,29 +72,19 @@ def is_still(path: Path) -> bool:
     return True
 
 
+def digest_of_clip(path: Path) -> str:
+    """The `digest` that a result of this clip records, without opening it."""
+    return digest_of(path) if path.is_file() and not is_still(path) else digest_of(*list_sequence(path).values())
+
+
 def is_same_sequence(first: Path, second: Path) -> bool:
     if not all(path.is_file() and is_still(path) for path in (first, second)):
         return False
     return any({first, second} <= set(files.values()) for files in _sequences(first.parent).values())
 
 
-def open_sequence(path: Path, fps: float | None) -> ImageClip:
-    files = list_sequence(path)
-    height, width = read_image(files[0]).shape[:2]
-    check_size(str(files[0]), width, height)
-
-    def read(index: int) -> np.ndarray:
-        image = read_image(files[index])
-        if image.shape[:2] != (height, width):
-            size = f"{image.shape[1]}x{image.shape[0]}"
-            raise SpriteError(f"{files[index]} is {size}, but the sequence begins at {width}x{height}.")
-        return image
-
-    return ImageClip(path, width, height, fps or DEFAULT_FPS, len(files), partial(map_in_threads, read))
-
-
-def list_sequence(path: Path) -> list[Path]:
-    """In order, the images of a folder, of a pattern such as shot.####.exr or %04d.png, or from one image on."""
+def list_sequence(path: Path) -> dict[int, Path]:
+    """By number, the images of a folder, of a pattern such as shot.####.exr or %04d.png, or from one image on."""
     named = (NUMBERED if path.is_file() else PATTERN).fullmatch(path.stem)
     if path.is_dir():
         found = {name: files for name, files in _sequences(path).items() if len(files) > 1}
@@ -104,7 +107,7 @@ def list_sequence(path: Path) -> list[Path]:
     numbers = range(min(numbered), max(numbered) + 1)
     if (missing := next((number for number in numbers if number not in numbered), None)) is not None:
         raise SpriteError(f"The sequence lacks image {missing}, which should follow {numbered[missing - 1]}.")
-    return [numbered[number] for number in numbers]
+    return {number: numbered[number] for number in numbers}
 
 
 def _sequences(folder: Path) -> dict[tuple[str, str], dict[int, Path]]:
@@ -115,29 +118,3 @@ def _sequences(folder: Path) -> dict[tuple[str, str], dict[int, Path]]:
         if parts and file.suffix.lower() in STILL_SUFFIXES and not file.name.startswith("._"):  # macOS's side files
             found.setdefault((parts[1], parts[3] + file.suffix), {})[int(parts[2])] = file
     return found
-
-
-def open_webp(path: Path, fps: float | None) -> ImageClip:
-    """FFmpeg 8.0 cannot decode an animated WebP, so Pillow does."""
-    from PIL import Image
-
-    def pictures(places: Sequence[int] | None) -> Iterator[Image.Image]:
-        try:
-            with Image.open(path) as image:
-                check_size(str(path), *image.size)
-                for place in range(getattr(image, "n_frames", 1)) if places is None else places:
-                    image.seek(place)
-                    image.load()
-                    yield image
-        except (OSError, EOFError, Image.DecompressionBombError) as error:
-            raise SpriteError(f"{path} is damaged, cut short or not a WebP ({error}).") from error
-
-    sizes, delays = zip(*((image.size, image.info.get("duration", 0)) for image in pictures(None)), strict=True)
-    seconds = np.array([delay if delay > 10 else 100 for delay in delays]) / 1000  # as browsers treat tiny delays
-    ends = seconds.cumsum()
-    rate, shown = resample(ends - seconds, ends[-1], 1e-3, [max(1, round(1 / np.median(seconds)))], fps)
-
-    def read(indices: Sequence[int]) -> Iterator[np.ndarray]:
-        return (np.array(image.convert("RGBA")) for image in pictures(shown[list(indices)].tolist()))
-
-    return ImageClip(path, sizes[0][0], sizes[0][1], float(rate), len(shown), read)

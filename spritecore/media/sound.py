@@ -9,8 +9,9 @@ from pathlib import Path
 import av
 import numpy as np
 
+from spritecore.media.decoding import open_container
 from spritecore.media.sequence import is_still
-from spritecore.media.video import VideoClip, open_clip, open_container
+from spritecore.media.video import VideoClip, open_clip
 
 SAMPLE_RATE = 48_000
 """The one rate that AAC, Opus and PCM all take."""

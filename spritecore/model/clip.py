@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
+from typing import Literal, Protocol
 
 import numpy as np
 
 from .errors import SpriteError
+from .source import SourceFacts
+
+VideoQuality = Literal["draft", "good", "best"]
+"""With which a clip is written."""
 
 
 class Clip(Protocol):
@@ -79,12 +84,18 @@ class ClipRange:
     def fps(self) -> float:
         return self.whole.fps
 
-    @property
+    @cached_property
     def has_alpha(self) -> bool:
+        """A file is looked at only within the range, since it may last for hours."""
+        if hasattr(self.whole, "has_alpha_in"):
+            return bool(self.whole.has_alpha_in(range(self.first, self.first + self.frame_count)))
         return self.whole.has_alpha
 
     def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
-        return self.whole.read([self.first + index for index in indices])
+        shifted = [self.first + index for index in indices]
+        return (
+            self.whole.read_as(shifted, self.has_alpha) if hasattr(self.whole, "read_as") else self.whole.read(shifted)
+        )
 
     def read_shrunk(self, indices: Sequence[int], factor: int) -> Iterator[np.ndarray] | None:
         return read_shrunk(self.whole, [self.first + index for index in indices], factor)
@@ -96,6 +107,11 @@ def read_shrunk(clip: Clip, indices: Sequence[int], factor: int) -> Iterator[np.
     The last blocks are completed from the edge. A clip offers this with a `read_shrunk` method, which is optional.
     """
     return clip.read_shrunk(indices, factor) if hasattr(clip, "read_shrunk") else None
+
+
+def facts_of(clip: Clip) -> SourceFacts:
+    """What a result is to remember of it. Only a clip that is read from a file has anything to tell."""
+    return facts_of(clip.whole) if isinstance(clip, ClipRange) else getattr(clip, "facts", SourceFacts())
 
 
 def spread(frame_count: int, most: int) -> list[int]:

@@ -28,6 +28,11 @@ def check_size(name: str, width: int, height: int) -> None:
         )
 
 
+def check_duration(name: str, seconds: float) -> None:
+    if seconds > MOST_HOURS * 3600:
+        raise SpriteError(f"{name} lasts over {MOST_HOURS} hours. Trim it first.")
+
+
 def check_length(name: str, frame_count: int) -> None:
     if frame_count > MOST_FRAMES:
         raise SpriteError(

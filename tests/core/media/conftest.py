@@ -45,6 +45,7 @@ def encode(tmp_path):
                 frame = av.VideoFrame.from_ndarray(image.copy(), "rgba" if image.shape[2] == 4 else "rgb24")
                 frame = frame.reformat(format=pixels, **more.get("convert", {}))
                 frame.pts, frame.time_base = time, tick
+                frame = more.get("mark", lambda frame: frame)(frame)
                 packets += stream.encode(frame)
             for packet in packets + stream.encode():
                 packet.duration = durations.get(packet.pts, 0)

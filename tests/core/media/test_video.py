@@ -45,7 +45,9 @@ def test_frames_out_of_order_are_a_mistake(encode, numbered):
         list(open_clip(encode("a.mp4", numbered(4))).read([2, 1]))
 
 
-@pytest.mark.parametrize(("size", "pixels"), [((64, 48), "yuv420p"), ((51, 37), "yuv420p"), ((50, 38), "yuv420p10le")])
+@pytest.mark.parametrize(
+    ("size", "pixels"), [((64, 48), "yuv420p"), ((51, 37), "yuv444p"), ((51, 37), "yuv420p"), ((50, 38), "yuv420p10le")]
+)
 def test_colours_equal_ffmpegs_accurate_conversion(encode, size, pixels):
     noise = np.random.default_rng(0).integers(0, 256, (2, size[1], size[0], 3), np.uint8)
     path = encode("a.mkv", noise, "ffv1", pixels)
@@ -64,7 +66,7 @@ def test_matrix_and_range_tags_are_obeyed(encode, matrix, tag, span, span_tag):
     assert np.abs(next(open_clip(path).read([0])).astype(int) - GREEN[0]).max() <= 1
 
 
-def test_an_untagged_file_is_bt601_as_in_blender_unless_told(encode):
+def test_a_small_untagged_file_is_bt601_unless_told(encode):
     path = encode("a.mp4", GREEN, convert={"dst_colorspace": "ITU709"}, options={"qp": "0"})
     assert next(open_clip(path).read([0]))[0, 0, 1] > 220
     assert np.abs(next(open_clip(path, matrix="bt709").read([0])).astype(int) - GREEN[0]).max() <= 1
