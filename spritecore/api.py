@@ -52,12 +52,16 @@ def save(
     folder: str | Path,
     *,
     overwrite: bool = False,
+    keep_earlier: bool = False,
     with_preview: bool = True,
     source: preview.PreviewSource | None = None,
 ) -> None:
-    """Write a result folder, whole or not at all. `source` saves opening the scene's clip for the preview."""
+    """Write a result folder, whole or not at all. `source` saves opening the scene's clip for the preview.
+
+    With `keep_earlier`, a result that is already there is moved aside, and is neither refused nor replaced.
+    """
     check_spared(scene.source, Path(folder))
-    with staged(Path(folder), overwrite) as staging, ThreadPoolExecutor(1) as pool:
+    with staged(Path(folder), overwrite or keep_earlier, keep_earlier) as staging, ThreadPoolExecutor(1) as pool:
         writing = pool.submit(scene_json.write, scene, staging)
         if with_preview:
             preview.write(scene, staging / "preview.png", source or _reopen_source(scene))
@@ -115,6 +119,8 @@ def render_video(
         return
     check_suffix(path)
     check_spared(scene.source, path)
+    if any(sprite.video and sprite.video.path.resolve() == path.resolve() for sprite in scene.sprites):
+        raise SpriteError(f"{path} is one of the scene's video layers. Give the output another name.")
     with staged_file(path, overwrite) as staging:
         movie.write(scene, render, staging, sound, progress)
 

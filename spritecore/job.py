@@ -1,7 +1,9 @@
 """From what a user asked for to what the solver takes: a range of frames, and boxes that lie inside it."""
 
+import hashlib
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from importlib import import_module
 from math import isfinite
 from pathlib import Path
@@ -40,7 +42,16 @@ class Job:
         solver = import_module("spritecore.bench.paper" if settings.solver == "paper" else "spritecore.solver.pipeline")
         scene: Scene = solver.decompose(self.clip, self.boxes, settings, progress)
         sprites = [replace(sprite, boxes=tuple(_shift(sprite.boxes, self.clip.first))) for sprite in scene.sprites]
-        return replace(scene, sprites=sprites, source=self.source, first_frame=self.clip.first)
+        return replace(
+            scene, sprites=sprites, source=self.source, first_frame=self.clip.first, job=self.digest(settings)
+        )
+
+    def digest(self, settings: Settings) -> str:
+        """Of everything that decides the result. The device does not."""
+        clip = self.clip
+        parts = [clip.first, clip.frame_count, float(clip.fps), [asdict(box) for box in self.boxes]]
+        parts.append(asdict(replace(settings, device="auto")))
+        return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:16]
 
     def detect(self, settings: Settings, progress: Progress) -> list[Box]:
         _check_settings(settings)

@@ -11,7 +11,7 @@ from spritecore.cli.report import Reporter, explain
 from spritecore.cli.summary import headline, summarise
 from spritecore.formats.staging import check_file, check_folder, check_spared, staged_file
 from spritecore.formats.wording import counted
-from spritecore.job import prepare
+from spritecore.job import Job, prepare
 from spritecore.media.sequence import is_same_sequence
 from spritecore.media.video import VideoClip, open_clip
 from spritecore.model.errors import SpriteError
@@ -25,7 +25,8 @@ def decompose(arguments: Namespace, reporter: Reporter) -> Path:
     if len(arguments.clips) > 1:
         _decompose_batch(arguments, reporter)
     else:
-        summarise(_decompose_clip(arguments.clips[0], arguments.output, arguments, reporter), reporter)
+        job = _prepare(arguments.clips[0], arguments, reporter)
+        summarise(_solve(job, arguments.output, arguments, reporter), reporter)
     return arguments.output
 
 
@@ -50,19 +51,22 @@ def probe(arguments: Namespace, reporter: Reporter) -> None:
     reporter.send("probe", **facts, **(clip.storage if isinstance(clip, VideoClip) else {}))
 
 
-def _decompose_clip(path: Path, output: Path, arguments: Namespace, reporter: Reporter) -> Scene:
-    check_spared(path, output)
-    check_folder(output, arguments.overwrite)
+def _prepare(path: Path, arguments: Namespace, reporter: Reporter) -> Job:
     reporter.advance("Opening the clip", 0)
     clip = open_clip(path, arguments.fps, arguments.matrix)
     boxes = []
     if arguments.boxes is not None:
         boxes = boxes_json.load(_boxes_path(arguments.boxes, path), (clip.width, clip.height))
-    job = prepare(clip, boxes + arguments.box, arguments.frames)
+    return prepare(clip, boxes + arguments.box, arguments.frames)
+
+
+def _solve(job: Job, output: Path, arguments: Namespace, reporter: Reporter, keep_earlier: bool = False) -> Scene:
+    check_spared(job.source, output)
+    check_folder(output, arguments.overwrite or keep_earlier)
     reporter.advance("Loading the solver", 0)
     scene = job.decompose(settings_from(arguments), reporter)
     reporter.advance("Writing the result", 1)
-    api.save(scene, output, overwrite=arguments.overwrite, source=job.clip)
+    api.save(scene, output, overwrite=arguments.overwrite, keep_earlier=keep_earlier, source=job.clip)
     return scene
 
 
@@ -79,11 +83,13 @@ def _decompose_batch(arguments: Namespace, reporter: Reporter) -> None:
         reporter.begin_part(position, len(names), name)
         output = arguments.output / name
         try:
-            if not arguments.overwrite and _is_result_of(path, output):
+            job = _prepare(path, arguments, reporter)
+            earlier = None if arguments.overwrite else _earlier_job(path, output)
+            if earlier == job.digest(settings_from(arguments)):
                 outcomes["skipped"] += 1
                 reporter.say(f"{name}: already done")
                 continue
-            scene = _decompose_clip(path, output, arguments, reporter)
+            scene = _solve(job, output, arguments, reporter, keep_earlier=earlier is not None)
         except Exception as error:
             outcomes["failed"] += 1
             reporter.error(f"{name}: {explain(error)}")
@@ -115,14 +121,13 @@ def _result_names(clips: list[Path]) -> dict[Path, str]:
     raise SpriteError("Two of the clips have names that differ only in case. Rename one.")
 
 
-def _is_result_of(clip: Path, output: Path) -> bool:
-    """Results are written whole, so one that is there is finished; it is stale if the clip is newer."""
+def _earlier_job(clip: Path, output: Path) -> str | None:
+    """The digest of the job that wrote this clip's result, or None if `output` holds no result of this clip."""
     path = output / "scene.json"
-    if not path.is_file() or Path(read_json(path).get("source") or "").resolve() != clip.resolve():
-        return False
-    if clip.is_file() and clip.stat().st_mtime > path.stat().st_mtime:
-        raise SpriteError(f"{clip} has changed since {output} was made. Delete that result, or pass --overwrite.")
-    return True
+    header = read_json(path) if path.is_file() else None
+    if not isinstance(header, dict) or Path(str(header.get("source"))).resolve() != clip.resolve():
+        return None
+    return str(header.get("job", ""))
 
 
 def _boxes_path(template: str, clip: Path) -> Path:

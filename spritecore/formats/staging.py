@@ -65,10 +65,11 @@ def check_root(path: Path) -> None:
 
 
 @contextmanager
-def staged(path: Path, overwrite: bool = False) -> Iterator[Path]:
+def staged(path: Path, overwrite: bool = False, keep_earlier: bool = False) -> Iterator[Path]:
     """An empty folder that becomes `path` if the block ends without an error.
 
     An earlier output in which a file has been changed is kept beside it, whole, since its files need each other.
+    With `keep_earlier`, any earlier output is.
     """
     check_folder(path, overwrite)
     place = path.resolve()
@@ -80,9 +81,11 @@ def staged(path: Path, overwrite: bool = False) -> Iterator[Path]:
         with delivering(new, path):
             check_folder(path, overwrite)
             changed = receipt.first_changed(place)
-            old = _free_name(place.parent, place.name) if changed else workspace / "old"
+            old = _free_name(place.parent, place.name) if changed or keep_earlier else workspace / "old"
             _swap(new, place, old)
-    if changed and receipt.has_hashes(old):
+    if keep_earlier and old.exists():
+        warn(f"The earlier {path} is kept as {old}.")
+    elif changed and receipt.has_hashes(old):
         warn(f"{changed.relative_to(place).as_posix()} had been changed, so the earlier {path} is kept as {old}.")
     elif changed:
         warn(f"The earlier {path} has no record of whether it was changed, so it is kept as {old}.")

@@ -61,8 +61,28 @@ def test_a_batch_goes_on_after_a_failure_and_skips_what_is_done(decompose):
     assert (outcome.status, Path("out/a-clip/scene.json").stat().st_mtime_ns) == (0, written)
     assert "1 done, 2 skipped, 0 failed" in outcome.out
 
-    os.utime("a/clip.mov", ns=(written + 10**10,) * 2)
-    assert "a/clip.mov has changed" in decompose(*words).err
+
+@pytest.mark.parametrize("change", ["boxes", "clip", "--tolerance=0", "--frames=1:", "--matrix=bt601", "--seed=1"])
+def test_a_batch_solves_again_what_has_changed_and_keeps_the_earlier_result(decompose, truth, monkeypatch, change):
+    monkeypatch.setattr("spritecore.solver.pipeline.decompose", lambda *_: truth)
+    monkeypatch.setattr("spritecore.formats.preview.write", lambda *_: None)
+    for name in ("a", "b"):
+        shutil.copy("clip.mov", f"{name}.mov")
+        shutil.copy("boxes.json", f"{name}.json")
+    words = ["a.mov", "b.mov", "--boxes", "{stem}.json", "-o", "out"]
+    decompose(*words)
+    os.utime("b.mov", (2**32, 2**32))
+    assert "0 done, 2 skipped" in decompose(*words, "--device=auto").out
+    if change == "boxes":
+        Path("a.json").write_text(Path("a.json").read_text().replace("Star", "Sun"))
+    elif change == "clip":
+        spritecore.render_video(truth, "a.mov", hide=["Star"], overwrite=True)
+        os.utime("a.mov", (0, 0))
+    else:
+        words.append(change)
+    assert ("2 done, 0 skipped" if change in words else "1 done, 1 skipped") in decompose(*words).out
+    assert spritecore.load("out/a.kept-1").job != spritecore.load("out/a").job
+    assert "0 done, 2 skipped" in decompose(*words).out
 
 
 def test_probe(command):
