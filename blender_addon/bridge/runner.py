@@ -12,6 +12,8 @@ from .job import Job, Message
 
 LAST_MESSAGES = ("done", "probe")
 """Every run that succeeds ends with a message of one of these types."""
+SIGNS_OF_AN_OLDER_CORE = ("Unrecognized arguments", "invalid choice", "comes from a later release")
+"""What a core says to an option, a command or a result of a newer add-on. Updating the add-on leaves it as it was."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class Runner:
             errors = [message["message"] for message in self.status.messages if message.get("type") == "error"]
             if not errors:
                 sys.stderr.write(job.log)
+            elif any(sign in errors[-1] for sign in SIGNS_OF_AN_OLDER_CORE):
+                errors = [f"The core is older than the add-on: click Set Up Core in its preferences. ({errors[-1]})"]
             raise SpriteError(" ".join(errors) or job.describe_failure())
         return self._advance(self.status.messages)
 

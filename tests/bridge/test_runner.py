@@ -50,6 +50,7 @@ def test_progress_device_and_notes_arrive_among_stray_output():
     ("script", "message"),
     [
         ("say('error', message='The disk is full.'); sys.exit(1)", "^The disk is full.$"),
+        ("say('error', message='Unrecognized arguments: --new.'); sys.exit(2)", "older than the add-on: click Set Up"),
         ("pass", "ended without doing the job"),
         ("print('Hello'); say('progress', stage='Track', fraction=.5)", "ended without doing the job"),
         ("import no_such_library", "stopped unexpectedly.*no_such_library"),
