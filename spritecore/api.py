@@ -1,6 +1,5 @@
 """The Python API, which `spritecore` re-exports. A mistake of the caller's input raises SpriteError."""
 
-import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
@@ -10,13 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from spritecore.formats import exports, preview, scene_json
-from spritecore.formats.staging import check_spared, staged, staged_file
+from spritecore.formats.staging import check_spared, is_shared, staged, staged_file
 from spritecore.job import BoxesOrPath, ClipOrPath, FrameRange, prepare
 from spritecore.model.boxes import Box
+from spritecore.model.clip import VideoQuality
 from spritecore.model.errors import SpriteError
 from spritecore.model.names import positions_of
 from spritecore.model.scene import Scene
 from spritecore.model.settings import Device, Progress, Settings, Silent
+from spritecore.model.source import BT601, BT709
 
 
 def decompose(
@@ -77,14 +78,14 @@ def export(scene: Scene, format: str, folder: str | Path, *, overwrite: bool = F
 def render_frames(
     scene: Scene, frames: Sequence[float] | None = None, *, hide: Sequence[str] = (), device: Device = "auto"
 ) -> Iterator[np.ndarray]:
-    """Frames (all by default; they need not be whole) as (height, width, 4) uint8, without the sprites in `hide`."""
-    hidden = {position for name in hide for position in positions_of(scene, name)}
-    from spritecore.device import choose_device, stream_on
+    """Frames (all by default; they need not be whole) as (height, width, 4) uint8, without the sprites in `hide`.
+
+    Drawing is done on the CPU, whatever `device` says.
+    """
     from spritecore.render.composite import render
 
-    shown = [k for k in range(len(scene.sprites)) if k not in hidden]
-    frames = range(scene.frame_count) if frames is None else frames
-    return stream_on(choose_device(device), frames, lambda times, where: render(scene, times, shown, where))
+    hidden = {position for name in hide for position in positions_of(scene, name)}
+    return render(scene, frames, [k for k in range(len(scene.sprites)) if k not in hidden])
 
 
 def render_video(
@@ -93,6 +94,7 @@ def render_video(
     *,
     hide: Sequence[str] = (),
     sound: bool = True,
+    quality: VideoQuality = "good",
     overwrite: bool = False,
     rendered: str | Path | None = None,
     device: Device = "auto",
@@ -104,25 +106,27 @@ def render_video(
     """
     from spritecore.formats import movie
     from spritecore.formats.rendered import open_rendered
-    from spritecore.media.encode import check_suffix
+    from spritecore.media.encodings import check_quality, check_suffix
 
+    check_quality(quality)
     path, progress = Path(path), progress or Silent()
-    render: movie.Renderer = partial(render_frames, scene, hide=hide, device=device)
+    render: movie.Renderer = partial(render_frames, scene, hide=hide)
     if rendered is not None:
         if hide:
             raise SpriteError("Sprites cannot be hidden in frames that are already rendered.")
         render = open_rendered(Path(rendered), scene)
-    if pattern := re.fullmatch(r"(.*?)(#+)([^#]*\.png)", path.name, re.IGNORECASE):
+    if names := movie.frame_names(scene, path.name):
+        if is_shared(path.parent):
+            raise SpriteError(f"Frames need a folder of their own. Type {path.parent / 'frames' / path.name}.")
         with _staged_deliverable(scene, path.parent, overwrite) as staging:
-            files = [staging / f"{pattern[1]}{k:0{len(pattern[2])}}{pattern[3]}" for k in range(scene.frame_count)]
-            movie.write_frames(scene, render, files, progress)
+            movie.write_frames(scene, render, [staging / name for name in names], progress)
         return
     check_suffix(path)
     check_spared(scene.source, path)
     if any(sprite.video and sprite.video.path.resolve() == path.resolve() for sprite in scene.sprites):
         raise SpriteError(f"{path} is one of the scene's video layers. Give the output another name.")
     with staged_file(path, overwrite) as staging:
-        movie.write(scene, render, staging, sound, progress)
+        movie.write(scene, render, staging, sound, progress, quality)
 
 
 def _staged_deliverable(scene: Scene, folder: Path, overwrite: bool) -> AbstractContextManager[Path]:
@@ -136,9 +140,13 @@ def _reopen_source(scene: Scene) -> preview.PreviewSource | None:
     """None if the clip has been moved, or replaced by another: the preview then goes without it."""
     from spritecore.media.video import open_clip
 
+    if not scene.source:
+        return None
+    facts = scene.source_facts
+    matrix = {BT601: "bt601", BT709: "bt709"}.get(facts.read_matrix) if facts.digest else None
     with suppress(SpriteError, OSError):
-        clip = open_clip(scene.source, scene.fps) if scene.source else None
-        last = scene.first_frame + scene.frame_count
-        if clip and (clip.width, clip.height) == (scene.width, scene.height) and last <= clip.frame_count:
+        clip = open_clip(scene.source, scene.fps, matrix)
+        is_same = facts.digest in ("", clip.facts.digest) and (clip.width, clip.height) == (scene.width, scene.height)
+        if is_same and scene.first_frame + scene.frame_count <= clip.frame_count:
             return preview.PreviewSource(clip, scene.first_frame, scene.frame_count)
     return None

@@ -1,14 +1,13 @@
 """Which device a job runs on, and what happens if a GPU fails."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TypeVar
 
 import torch
 
 from spritecore.model.errors import SpriteError
-from spritecore.model.notices import warn
 from spritecore.model.settings import Device, Progress
 
 Result = TypeVar("Result")
@@ -49,22 +48,6 @@ def on_best_device(
             notes.append(_fallback_note(error))
     progress.device("cpu")
     return work(torch.device("cpu")), notes
-
-
-def stream_on(
-    device: torch.device, frames: Sequence[float], work: Callable[[Sequence[float], torch.device], Iterator[Result]]
-) -> Iterator[Result]:
-    """The work's result for each frame. If a GPU fails, the CPU goes on from that frame, with a warning."""
-    done = 0
-    if device.type != "cpu":
-        try:
-            for result in work(frames, device):
-                yield result
-                done += 1
-            return
-        except RuntimeError as error:
-            warn(_fallback_note(error))
-    yield from work(frames[done:], torch.device("cpu"))
 
 
 def _fallback_note(error: RuntimeError) -> str:

@@ -12,7 +12,7 @@ from unicodedata import category, normalize
 
 from spritecore.formats.preview import PreviewSource
 from spritecore.model.boxes import Box
-from spritecore.model.clip import Clip
+from spritecore.model.clip import Clip, facts_of
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import MOST_BOXES, MOST_SPRITES, check_length, check_size
 from spritecore.model.scene import Scene
@@ -36,21 +36,24 @@ class Job:
     boxes: list[Box]
     """Their frames count from the range's start."""
     source: str | None
+    overrides: tuple[str | None, ...] = ()
+    """What the user said of the file's colours and alpha when it was opened. Only the digest uses them."""
 
     def decompose(self, settings: Settings, progress: Progress) -> Scene:
         _check_settings(settings)
+        facts, digest = facts_of(self.clip), self.digest(settings)  # now, as the file may be replaced meanwhile
         solver = import_module("spritecore.bench.paper" if settings.solver == "paper" else "spritecore.solver.pipeline")
         scene: Scene = solver.decompose(self.clip, self.boxes, settings, progress)
         sprites = [replace(sprite, boxes=tuple(_shift(sprite.boxes, self.clip.first))) for sprite in scene.sprites]
         return replace(
-            scene, sprites=sprites, source=self.source, first_frame=self.clip.first, job=self.digest(settings)
+            scene, sprites=sprites, source=self.source, first_frame=self.clip.first, source_facts=facts, job=digest
         )
 
     def digest(self, settings: Settings) -> str:
         """Of everything that decides the result. The device does not."""
         clip = self.clip
         parts = [clip.first, clip.frame_count, float(clip.fps), [asdict(box) for box in self.boxes]]
-        parts.append(asdict(replace(settings, device="auto")))
+        parts += [facts_of(clip).digest, self.overrides, asdict(replace(settings, device="auto"))]
         return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:16]
 
     def detect(self, settings: Settings, progress: Progress) -> list[Box]:

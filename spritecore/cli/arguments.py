@@ -102,8 +102,8 @@ def _render(command: Parser) -> None:
     )
     command.add_argument("--no-background", action="store_true", help="leave out the backgrounds")
     command.add_argument("--no-sound", action="store_true", help="leave out the source's sound")
-    _rendered(command)
-    _device(command)
+    _video(command)
+    command.add_argument("--device", choices=get_args(Device), help="has no effect: rendering runs on the CPU")
 
 
 def _export(command: Parser) -> None:
@@ -127,7 +127,7 @@ def _publish(command: Parser) -> None:
     )
     summary = "what an editor could not put in the result, to be kept as a warning; may be repeated"
     command.add_argument("--left-out", action="append", default=[], metavar="SENTENCE", help=summary)
-    _rendered(command)
+    _video(command)
 
 
 def _refit(command: Parser) -> None:
@@ -183,7 +183,8 @@ def _result(command: Parser) -> None:
     command.add_argument("result", type=Path, metavar="RESULT", help="a folder that `decompose` wrote")
 
 
-def _rendered(command: Parser) -> None:
+def _video(command: Parser) -> None:
+    command.add_argument("--quality", default="good", metavar="NAME", help="draft, good (the default) or best")
     summary = "make videos from this folder's numbered PNGs, which another program drew of the result"
     command.add_argument("--rendered", type=Path, metavar="DIR", help=summary)
 
@@ -195,7 +196,7 @@ def _output(command: Parser, kind: str, summary: str) -> None:
 
 def _edited_result(command: Parser) -> None:
     _output(command, "DIR", "the new result folder")
-    command.add_argument("--no-preview", action="store_true", help="leave out preview.png, which needs torch loaded")
+    command.add_argument("--no-preview", action="store_true", help="leave out preview.png")
 
 
 def _solving(command: Parser) -> Any:
@@ -208,6 +209,10 @@ def _solving(command: Parser) -> Any:
     clip.add_argument(
         "--matrix", choices=("bt601", "bt709"), help="the colour matrix, if the file's is wrong or missing"
     )
+    summary = "what the file's values are, by an OpenColorIO name; sRGB takes them as they are"
+    clip.add_argument("--colour-space", metavar="NAME", help=summary)
+    clip.add_argument("--ocio", metavar="CONFIG", help="the OpenColorIO configuration that has that name")
+    clip.add_argument("--alpha", choices=("straight", "premultiplied"), help="if it is not what players assume")
     solver = command.add_argument_group("solving")
     solver.add_argument("--quality", choices=get_args(Quality), default="normal", help="default: normal")
     _machinery(solver)
@@ -215,7 +220,7 @@ def _solving(command: Parser) -> Any:
 
 
 def _machinery(group: Any) -> None:
-    _device(group)
+    group.add_argument("--device", choices=get_args(Device), default="auto", help="default: auto")
     group.add_argument("--seed", type=values.seed, default=0, metavar="N", help="default: 0")
     group.add_argument(
         "--segmenter",
@@ -229,10 +234,6 @@ def _machinery(group: Any) -> None:
 def _fps(group: Any) -> None:
     summary = "an image sequence's rate (default: 24), or the rate at which to sample a video"
     group.add_argument("--fps", type=values.rate, metavar="RATE", help=summary)
-
-
-def _device(group: Any) -> None:
-    group.add_argument("--device", choices=get_args(Device), default="auto", help="default: auto")
 
 
 def _tolerance(group: Any) -> None:

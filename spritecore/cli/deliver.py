@@ -17,9 +17,9 @@ def render(arguments: Namespace, reporter: Reporter) -> Path:
         arguments.output,
         hide=hide,
         sound=sound,
+        quality=arguments.quality,
         overwrite=arguments.overwrite,
         rendered=arguments.rendered,
-        device=arguments.device,
         progress=reporter,
     )
     for loss in video_losses(scene, arguments.output.suffix, hide, sound):
@@ -45,6 +45,7 @@ def publish(arguments: Namespace, reporter: Reporter) -> Path:
         arguments.plugins,
         arguments.strict,
         reporter,
+        quality=arguments.quality,
         left_out=arguments.left_out,
         rendered=arguments.rendered,
     )

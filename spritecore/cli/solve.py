@@ -3,7 +3,7 @@
 import os
 from argparse import Namespace
 from collections import Counter
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from spritecore import api
@@ -33,7 +33,7 @@ def decompose(arguments: Namespace, reporter: Reporter) -> Path:
 def detect(arguments: Namespace, reporter: Reporter) -> Path:
     check_spared(arguments.clip, arguments.output)
     check_file(arguments.output, arguments.overwrite)
-    clip = open_clip(arguments.clip, arguments.fps, arguments.matrix)
+    clip = open_clip(arguments.clip, arguments.fps, **_overrides(arguments))
     boxes = api.detect(clip, frames=arguments.frames, settings=settings_from(arguments), progress=reporter)
     with staged_file(arguments.output, arguments.overwrite, is_editable=True) as staging:
         boxes_json.write(boxes, staging)
@@ -53,11 +53,15 @@ def probe(arguments: Namespace, reporter: Reporter) -> None:
 
 def _prepare(path: Path, arguments: Namespace, reporter: Reporter) -> Job:
     reporter.advance("Opening the clip", 0)
-    clip = open_clip(path, arguments.fps, arguments.matrix)
+    clip = open_clip(path, arguments.fps, **_overrides(arguments))
     boxes = []
     if arguments.boxes is not None:
         boxes = boxes_json.load(_boxes_path(arguments.boxes, path), (clip.width, clip.height))
-    return prepare(clip, boxes + arguments.box, arguments.frames)
+    return replace(prepare(clip, boxes + arguments.box, arguments.frames), overrides=(*_overrides(arguments).values(),))
+
+
+def _overrides(arguments: Namespace) -> dict[str, str | None]:
+    return {name: getattr(arguments, name) for name in ("matrix", "colour_space", "ocio", "alpha")}
 
 
 def _solve(job: Job, output: Path, arguments: Namespace, reporter: Reporter, keep_earlier: bool = False) -> Scene:

@@ -20,7 +20,7 @@ def sample(arguments: Namespace, reporter: Reporter) -> Path:
 
     with staged(arguments.output, arguments.overwrite) as staging:
         scene, boxes = sample_ad(arguments.size) if arguments.size else sample_ad()
-        api.render_video(scene, staging / "clip.mp4", device="cpu", progress=reporter)
+        api.render_video(scene, staging / "clip.mp4", progress=reporter)
         boxes_json.write(boxes, staging / "boxes.json")
     return arguments.output
 

@@ -31,15 +31,22 @@ def check_folder(path: Path, overwrite: bool = False) -> None:
         raise SpriteError(f"{path} is a file. Name a folder for the output.")
     if Path.cwd().is_relative_to(path.resolve()):
         raise SpriteError(f"The output cannot replace {path.resolve()}, the folder you are in. Name a new folder.")
-    if not any(entry.name not in LITTER for entry in path.iterdir()):
+    if _is_empty(path):
         return
-    if not (path / RECEIPT).is_file():
+    if is_shared(path):
         raise SpriteError(f"{path} already holds files that spritecore did not write. Name a new folder.")
     if not overwrite:
         raise SpriteError(f"{path} already exists. Name a new folder, or pass --overwrite.")
     if added := receipt.added(path):
         name = added[0].relative_to(path).as_posix()
         raise SpriteError(f"Overwriting {path} would delete {name}. Move that away, or name a new folder.")
+
+
+def is_shared(folder: Path) -> bool:
+    """Whether it has another use than as one output: it is the current folder, or holds files that are not ours."""
+    if not folder.is_dir():
+        return False
+    return Path.cwd().is_relative_to(folder.resolve()) or not (_is_empty(folder) or (folder / RECEIPT).is_file())
 
 
 def check_file(path: Path, overwrite: bool = False) -> None:
@@ -148,7 +155,8 @@ def workspace_in(parent: Path, path: Path) -> Iterator[Path]:
             shutil.rmtree(workspace, ignore_errors=True)
     for other in parent.glob(f"{PARTIAL}*"):
         with suppress(OSError):  # another job may finish, and remove its own, at any moment
-            if time.time() - other.stat().st_mtime > ABANDONED_SECONDS and not (other / FINISHED).exists():
+            last_written = max(entry.stat().st_mtime for entry in (other, *other.rglob("*")))
+            if time.time() - last_written > ABANDONED_SECONDS and not (other / FINISHED).exists():
                 shutil.rmtree(other)
 
 
@@ -156,6 +164,10 @@ def _check_parent(path: Path, name: Path | None = None) -> None:
     parent = next((parent for parent in path.resolve().parents if parent.exists()), path)
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise SpriteError(f"Could not write {name or path}: {parent} is not a folder that you may write to.")
+
+
+def _is_empty(folder: Path) -> bool:
+    return all(entry.name in LITTER for entry in folder.iterdir())
 
 
 def _swap(new: Path, place: Path, old: Path) -> None:

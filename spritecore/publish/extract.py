@@ -25,7 +25,9 @@ class ExtractDeliverable(pyblish.api.InstancePlugin):
         with passing_warnings_to(lambda sentence: self.log.warning("%s: %s", instance.name, sentence)):
             if instance.name in exports.VIDEOS:
                 render = _renderer(scene, context.data["rendered"])
-                movie.write(scene, render, folder / f"animation.{instance.name}", True, Silent())
+                movie.write(
+                    scene, render, folder / f"animation.{instance.name}", True, Silent(), context.data["quality"]
+                )
             else:
                 exports.write(scene, instance.name, folder)
 

@@ -14,6 +14,8 @@ import pyblish.util
 
 from spritecore.formats.exports import PUBLISHABLE
 from spritecore.formats.staging import check_root, rename, workspace_in
+from spritecore.media.encodings import check_quality
+from spritecore.model.clip import VideoQuality
 from spritecore.model.errors import SpriteError
 from spritecore.model.settings import Progress, Silent
 from spritecore.publish import collect, extract, integrate, validate
@@ -48,6 +50,7 @@ def publish(
     strict: bool = False,
     progress: Progress | None = None,
     *,
+    quality: VideoQuality = "good",
     left_out: Sequence[str] = (),
     rendered: Path | None = None,
 ) -> Published:
@@ -58,13 +61,14 @@ def publish(
     """
     if unknown := [name for name in formats or [""] if name not in PUBLISHABLE]:
         raise SpriteError(f"There is no format {unknown[0]!r}. Choose from {', '.join(PUBLISHABLE)}.")
+    check_quality(quality)
     check_root(root)
     plugins = sorted([*OWN_PLUGINS, *load_plugins(plugin_paths)], key=lambda plugin: plugin.order)
     with workspace_in(root, root) as workspace:
         context = pyblish.api.Context()
         context.data.update(result=result, root=root, formats=list(dict.fromkeys(formats)), warnings=[])
         context.data.update(staging=workspace / "version", progress=progress or Silent())
-        context.data.update(left_out=list(left_out), rendered=rendered)
+        context.data.update(quality=quality, left_out=list(left_out), rendered=rendered)
         context.data["staging"].mkdir()
         try:
             _run(context, plugins, strict)

@@ -145,3 +145,18 @@ def test_an_edit_in_place_carries_a_repainted_texture_and_keeps_its_file(command
     assert any("result.kept-1" in message["message"] for message in outcome.messages if message["type"] == "note")
     assert Path("result.kept-1", *file.parts[1:]).read_bytes() == repainted
     assert (spritecore.load("result").sprites[1].textures[0] == 200).all()
+
+
+def test_render_and_publish_take_a_quality(command):
+    sizes = []
+    for number, quality in enumerate(("draft", "best"), 1):
+        command("render", "result", "-o", f"{quality}.mp4", "--quality", quality)
+        command("publish", "result", "--to=root", "--formats=mp4", "--quality", quality)
+        sizes.append([Path(name).stat().st_size for name in (f"{quality}.mp4", f"root/v00{number}/mp4/animation.mp4")])
+    assert np.less(*sizes).all()
+
+
+def test_render_never_replaces_a_video_layer(command, truth):
+    layer = replace(truth.sprites[0], video=spritecore.Video(Path("clip.mov")))
+    spritecore.save(replace(truth, sprites=[layer]), "layered", with_preview=False)
+    assert "video layers" in command("render", "layered", "-o", "layered/videos/clip.mov", "--overwrite").err

@@ -1,18 +1,17 @@
 """A GPU that fails costs only time, and the user is told. The card is a stand-in that raises torch's errors."""
 
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
-import numpy as np
 import pytest
 import torch
 
-import spritecore
 from spritecore import device
 from spritecore.cli.report import explain
 from spritecore.model.settings import Silent
-from spritecore.render import composite
 from spritecore.solver import pipeline
 from spritecore.solver.refine.parallel import solve_each
 from spritecore.solver.state.stack import Stack
@@ -34,19 +33,15 @@ def failing_with(error):
     return work
 
 
-def test_a_render_goes_on_from_the_frame_on_which_the_gpu_failed(command, truth, monkeypatch, card):
-    expected, real = list(spritecore.render_frames(truth, device="cpu")), composite.render
-
-    def render(scene, frames, only, where):
-        for count, frame in enumerate(real(scene, frames, only, "cpu")):
-            if where.type == "cuda" and count == 3:
-                raise FULL
-            yield frame
-
-    monkeypatch.setattr(composite, "render", render)
-    outcome = command("render", "result", "-o", "out/####.png")
-    assert (outcome.status, outcome.out.count("Note: The GPU ran out of memory")) == (0, 1)
-    assert np.array_equal(list(spritecore.open_clip("out").read(range(8))), np.array(expected)[..., :3])
+def test_no_command_on_a_finished_result_needs_torch_or_its_gpu():
+    lines = [
+        "render result -o out.mp4 --device cuda",
+        "export result --format png -o png",
+        "publish result --to root --formats gif,lottie",
+        "split result --sprite Words -o parts",
+    ]
+    script = f"import sys; sys.modules['torch'] = None; from spritecore.cli import run; lines = {lines}"
+    subprocess.run([sys.executable, "-c", f"{script}; sys.exit(any(run(each.split()) for each in lines))"], check=True)
 
 
 def test_detect_tells_of_the_fallback_and_keeps_reviewed_boxes(command, monkeypatch, card):
@@ -57,7 +52,7 @@ def test_detect_tells_of_the_fallback_and_keeps_reviewed_boxes(command, monkeypa
     reviewed = Path("boxes.json").read_bytes()
     outcome = command("detect", "clip.mov", "-o", "boxes.json", "--overwrite", "--segmenter=none", "--quality=draft")
     assert Path("boxes.kept-1.json").read_bytes() == reviewed != Path("boxes.json").read_bytes()
-    assert "boxes.kept-1.json" in outcome.out
+    assert "Note: The GPU ran out of memory" in outcome.out
 
 
 def test_the_doctor_passes_a_machine_whose_card_has_no_kernels(command, monkeypatch, card):

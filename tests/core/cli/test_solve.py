@@ -62,7 +62,9 @@ def test_a_batch_goes_on_after_a_failure_and_skips_what_is_done(decompose):
     assert "1 done, 2 skipped, 0 failed" in outcome.out
 
 
-@pytest.mark.parametrize("change", ["boxes", "clip", "--tolerance=0", "--frames=1:", "--matrix=bt601", "--seed=1"])
+@pytest.mark.parametrize(
+    "change", ["boxes", "clip", "--tolerance=0", "--frames=1:", "--matrix=bt601", "--alpha=premultiplied"]
+)
 def test_a_batch_solves_again_what_has_changed_and_keeps_the_earlier_result(decompose, truth, monkeypatch, change):
     monkeypatch.setattr("spritecore.solver.pipeline.decompose", lambda *_: truth)
     monkeypatch.setattr("spritecore.formats.preview.write", lambda *_: None)
@@ -85,6 +87,20 @@ def test_a_batch_solves_again_what_has_changed_and_keeps_the_earlier_result(deco
     assert "0 done, 2 skipped" in decompose(*words).out
 
 
+def test_a_result_remembers_its_source_and_its_numbers(decompose, command, truth, monkeypatch):
+    monkeypatch.setattr("spritecore.solver.pipeline.decompose", lambda *_: truth)
+    assert command("render", "result", "-o", "shot/shot.1001.png").status == 0
+    decompose("shot", "-o", "of-frames")
+    command("render", "of-frames", "-o", "again/new.%04d.png")
+    assert min(Path("again").glob("*.png")).name == "new.1001.png"
+
+    decompose("clip.mov", "-o", "of-video")
+    words = ["publish", "of-video", "--to=root", "--formats=mp4", "--strict"]
+    assert command(*words).status == 0
+    spritecore.render_video(truth, "clip.mov", hide=["Star"], overwrite=True)
+    assert "has been replaced by another file" in command(*words).err
+
+
 def test_probe(command):
     facts = json.loads(command("probe", "clip.mov").out)
     assert [facts[name] for name in ("width", "height", "fps", "frame_count")] == [80, 48, 10, 8]
@@ -104,7 +120,7 @@ def test_probe(command):
         ("decompose clip.mov -o out --boxes clip.mov", 1, "JSON"),
         ("decompose clip.mov -o out --box 8:0,0,9,9", 1, "frame 8, outside frames 0 to 7"),
         ("decompose clip.mov -o out --frames 2:8", 1, "has frames 0 to 7"),
-        ("decompose clip.mov -o out --fps 0", 1, "above 0"),
+        ("decompose clip.mov -o out --fps 0", 1, "frame rate must be"),
         ("decompose clip.mov -o result", 1, "already exists"),
         ("decompose clip.mov -o clip.mov --overwrite", 1, "is the source clip"),
         ("decompose clip.mov -o a.0001.png --overwrite", 1, "is a file"),
@@ -112,6 +128,8 @@ def test_probe(command):
         ("decompose a.0001.png a.0002.png -o out", 1, "one image sequence"),
         ("detect clip.mov -o clip.mov --overwrite", 1, "is the source clip"),
         ("render . -o out.mp4", 1, "has no scene.json"),
+        ("render result -o shot.1001.png", 1, f"Type {Path('frames/shot.1001.png')}"),
+        ("render result -o out.mp4 --quality high", 1, "Choose from draft, good, best"),
         ("render result -o out.avi", 1, "must end in"),
         ("render result -o clip.mov", 1, "already exists"),
         ("render result -o out.mp4 --hide Moon", 1, "Choose from 'Background', 'Star', 'Words'"),

@@ -85,7 +85,9 @@ def test_the_current_folder_a_file_and_a_path_through_a_file_are_refused(tmp_pat
 def test_only_old_leftovers_of_killed_jobs_are_swept(tmp_path):
     for name in ("old", "running"):
         (tmp_path / f"{PARTIAL}{name}").mkdir()
-    os.utime(tmp_path / f"{PARTIAL}old", (0, 0))
+    (tmp_path / f"{PARTIAL}running" / "just written").touch()
+    for name in ("old", "running"):
+        os.utime(tmp_path / f"{PARTIAL}{name}", (0, 0))
     write(tmp_path / "out", "text")
     assert names_in(tmp_path) == [f"{PARTIAL}running", "out"]
 
@@ -160,6 +162,6 @@ def test_work_that_cannot_be_put_in_place_is_kept_and_never_swept(tmp_path, scan
         new.write_text("video")
     folder, file = (Path(str(failure.value).partition("is kept as ")[2][:-1]) for failure in (of_folder, of_file))
     monkeypatch.undo()
-    os.utime(folder.parent, (0, 0))
+    monkeypatch.setattr("spritecore.formats.staging.ABANDONED_SECONDS", -1)
     write(tmp_path / "later", "text")
     assert (text_of(tmp_path / "out"), text_of(folder), file.read_text()) == ("first", "second", "video")
