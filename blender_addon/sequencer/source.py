@@ -67,6 +67,16 @@ def fps_of(strip: Strip) -> float:
     return strip.fps if strip.type == "MOVIE" else strips.rate(strip.id_data)
 
 
+def colour_options(strip: Strip) -> list[str]:
+    """With which the core reads the colours that the strip shows, where a player might show others."""
+    config = os.environ.get("OCIO") or Path(bpy.utils.system_resource("DATAFILES"), "colormanagement", "config.ocio")
+    return [
+        f"--colour-space={strip.colorspace_settings.name}",
+        f"--ocio={config}",
+        f"--alpha={'premultiplied' if strip.alpha_mode == 'PREMUL' else 'straight'}",
+    ]
+
+
 def timing_of(strip: Strip) -> Timing:
     """Right once `prepare` has seen the strip."""
     skipped, cut = (strips.time(strip, f"animation_offset_{end}") for end in ("start", "end"))

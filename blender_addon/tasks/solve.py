@@ -102,7 +102,7 @@ def _read(strip: Strip, machine: Sequence[str], frames: tuple[int, int] | None =
     handle, size = StripHandle.of(strip), source.size_of(strip)
     first, last = (frames[0], sum(frames) - 1) if frames else source.frames_of(strip)
     clip = [f"--fps={fps or source.fps_of(strip)}", "--", str(handle.file)]
-    quality = f"--quality={state(strip).quality.lower()}"
+    options = [f"--quality={state(strip).quality.lower()}", *source.colour_options(strip)]
     probe = next(message for message in (yield ["probe", *clip]) if message["type"] == "probe")
     to_strip = placement.orientation(probe)
     if not np.allclose(np.abs(to_strip[:, :2]) @ (probe["width"], probe["height"]), size):
@@ -111,7 +111,8 @@ def _read(strip: Strip, machine: Sequence[str], frames: tuple[int, int] | None =
         )
     # Blender goes by the file's header, which may promise a frame or two more than there are.
     last = min(last, probe["frame_count"] - 1)
-    return Reading(handle, first, last, to_strip, [f"--frames={first}:{last}", quality, *machine, *clip])
+    matrix = ["--matrix=bt601"] if probe.get("untagged") else []  # Blender does not guess by size, as players do
+    return Reading(handle, first, last, to_strip, [f"--frames={first}:{last}", *options, *matrix, *machine, *clip])
 
 
 def _solve(reading: Reading) -> Generator[list[str], list[Message], tuple[results.Result, list[str]]]:

@@ -35,6 +35,11 @@ def open_container(path: Path) -> Iterator[av.container.InputContainer]:
         raise SpriteError(f"{path} is damaged, cut short or not a video ({error.strerror}).") from error
 
 
+def declared_rates(stream: av.VideoStream) -> list[float]:
+    """The likeliest first."""
+    return [float(rate) for rate in (stream.guessed_rate, stream.average_rate) if rate]
+
+
 class Decoded(NamedTuple):
     stamp: int
     frame: av.VideoFrame

@@ -15,7 +15,8 @@ from spritecore.model.errors import SpriteError
 from spritecore.model.limits import MOST_TEXTURE_SIDE
 
 PNG_SIGNATURE = png.SIGNATURE
-LINEAR_SRGB = "Linear Rec.709"
+LINEAR = ("Linear Rec.709", "Non-Color")
+"""Blender's names for floating-point values that it shows as they are."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def _is_float(spec: Any) -> bool:
 
 def _encode(linear: np.ndarray, spec: Any, space: NamedSpace | None) -> np.ndarray:
     if space:
-        return encode_srgb(linear) if space.name == LINEAR_SRGB else space.encode(linear)
+        return encode_srgb(linear) if space.name in LINEAR else space.encode(linear)
     if corners := spec.getattribute("chromaticities"):
         linear = cv2.transform(linear, matrix_to_srgb(tuple(zip(corners[::2], corners[1::2], strict=True))))
     return encode_srgb(linear)

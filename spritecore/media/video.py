@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from spritecore.media.animated.clip import AnimatedClip, is_animated
-from spritecore.media.decoding import Damaged, Track, open_container
+from spritecore.media.decoding import Damaged, Track, declared_rates, open_container
 from spritecore.media.file_clip import FileClip, Interpretation
 from spritecore.media.gamut import Space
 from spritecore.media.identity import digest_of
@@ -92,7 +92,7 @@ class VideoClip(FileClip):
             has_alpha_track = any(key.lower() == "alpha_mode" for key in stream.metadata)
             pictures = list_pictures(container, stream, path)
             track = Track(path, stream.index, pictures, ALPHA_DECODERS.get(codec) if has_alpha_track else None)
-            declared = [float(rate) for rate in (stream.guessed_rate, stream.average_rate) if rate]
+            declared = declared_rates(stream)
             aspect = float(stream.sample_aspect_ratio or 1)
 
         decoded = next(track.from_key(None, None, threads=1), None)

@@ -26,7 +26,7 @@ def parse(data: bytes) -> Animation:
         ):  # pixels before any frame are a still, for programs that cannot play
             frames[-1][1].append(body if kind == b"IDAT" else body[4:])
     width, height = struct.unpack(">II", shared.get(b"IHDR", b"")[:8])
-    return of_cels(width, height, list(_cels(shared, frames, width, height)), 1e-3, profile_of(data))
+    return of_cels(width, height, list(_cels(shared, frames, width, height)), 1e-5, profile_of(data))
 
 
 def _cels(

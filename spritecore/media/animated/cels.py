@@ -31,7 +31,7 @@ class Animation:
     height: int
     delays: list[float]
     tick: float
-    """Seconds, to which the file rounds its delays."""
+    """Seconds: the step of its clock."""
     pictures: Callable[[Sequence[int]], Iterator[np.ndarray]]
     """The (height, width, 4) pictures at these ascending places."""
     profile: bytes | None = None

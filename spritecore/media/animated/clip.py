@@ -2,15 +2,17 @@
 
 import struct
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 from PIL import Image
 
 from spritecore.media import png
 from spritecore.media.animated import apng, gif, webp
+from spritecore.media.decoding import declared_rates, open_container
 from spritecore.media.file_clip import FileClip, Interpretation
 from spritecore.media.profiles import understand
 from spritecore.media.timing import resample
@@ -20,7 +22,6 @@ from spritecore.model.limits import check_duration, check_size
 PARSERS = {b"GIF8": gif.parse, png.SIGNATURE[:4]: apng.parse, b"WEBP": webp.parse}
 TOO_SHORT, INSTEAD = 0.01, 0.1
 """Seconds. Browsers play a delay of up to the first as the second."""
-USUAL_RATES = (10, 12, 15, 20, 24, 25, 30, 50, 60)
 
 
 def is_animated(path: Path) -> bool:
@@ -46,7 +47,8 @@ class AnimatedClip(FileClip):
         delays = np.array([delay if delay > TOO_SHORT else INSTEAD for delay in animation.delays])
         ends = delays.cumsum()
         check_duration(str(path), ends[-1])
-        rates = _likely_rates(float(np.median(delays)), animation.tick)
+        usual = float(max(1, round(1 / np.median(delays))))
+        rates = [usual] if _kind(data) == b"WEBP" else _ffmpegs_rates(path)
         self.fps, self._places = resample(ends - delays, ends[-1], animation.tick, rates, fps)
         self.frame_count = len(self._places)
 
@@ -66,7 +68,8 @@ class AnimatedClip(FileClip):
             raise SpriteError(f"{self.path} is damaged or cut short ({error}). Copy or export it again.") from error
 
 
-def _likely_rates(delay: float, tick: float) -> list[float]:
-    """A usual rate first, if this is its delay once rounded to the file's clock."""
-    usual = min(USUAL_RATES, key=lambda rate: abs(1 / rate - delay))
-    return [float(usual), 1 / delay] if abs(1 / usual - delay) < tick else [1 / delay]
+def _ffmpegs_rates(path: Path) -> list[float]:
+    """The file names no rate, so take those that other programs give it. There are none if FFmpeg refuses it."""
+    with suppress(SpriteError, av.FFmpegError), open_container(path) as container:
+        return [rate for stream in container.streams.video for rate in declared_rates(stream)]
+    return []
