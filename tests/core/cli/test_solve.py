@@ -73,8 +73,6 @@ def test_a_batch_solves_again_what_has_changed_and_keeps_the_earlier_result(deco
         shutil.copy("boxes.json", f"{name}.json")
     words = ["a.mov", "b.mov", "--boxes", "{stem}.json", "-o", "out"]
     decompose(*words)
-    os.utime("b.mov", (2**32, 2**32))
-    assert "0 done, 2 skipped" in decompose(*words, "--device=auto").out
     if change == "boxes":
         Path("a.json").write_text(Path("a.json").read_text().replace("Star", "Sun"))
     elif change == "clip":
@@ -84,7 +82,8 @@ def test_a_batch_solves_again_what_has_changed_and_keeps_the_earlier_result(deco
         words.append(change)
     assert ("2 done, 0 skipped" if change in words else "1 done, 1 skipped") in decompose(*words).out
     assert spritecore.load("out/a.kept-1").job != spritecore.load("out/a").job
-    assert "0 done, 2 skipped" in decompose(*words).out
+    os.utime("b.mov", (2**32, 2**32))
+    assert "0 done, 2 skipped" in decompose(*words, "--device=auto").out
 
 
 def test_a_result_remembers_its_source_and_its_numbers(decompose, command, truth, monkeypatch):
