@@ -11,12 +11,14 @@ from ..bridge.result import Result
 from ..importer.axes import Stage
 from ..importer.scene import build_scene, is_sprite_scene
 from ..importer.stored import state
-from ..model import affine
+from ..model.curves import Curve, through
 from ..model.errors import SpriteError
-from . import boxes, placement, source, strips
+from . import boxes, likeness, placement, source, strips
 from .strips import Strip
 
 FILMIC_VIEWS = ("AgX", "Filmic")
+MUTED_FOR = "muted_for_sprites"
+"""A custom property of a source strip that the add-on has muted: the frames on which it has."""
 
 
 def show(
@@ -53,9 +55,8 @@ def show(
     notes = _suit_edit(edit)
     if strip:
         state(scene).source_key = source.key_of(strip)
-        size = result.width, result.height
-        placement.place(shown, affine.chain(placement.to_view(strip), to_strip))
-        placement.crop_to(shown, size, affine.bounds(affine.invert(to_strip), placement.uncropped(strip)))
+        likeness.lay_over(strip, shown, to_strip)
+        likeness.copy_look(strip, shown)
         known = {box.name for box in state(strip).boxes}
         found = [
             replace(box, name=each.name) for each in result.sprites if each.name not in known for box in each.boxes
@@ -67,6 +68,7 @@ def show(
         if not each.mute:
             each.mute = True
             notes.append(f"The earlier result, {each.name}, is kept and muted.")
+    _suit_source(scene)
     return scene, notes
 
 
@@ -99,9 +101,30 @@ def start_of(shown: Strip) -> float:
 
 
 def refresh(scene: bpy.types.Scene) -> None:
-    """The sequencer does not notice that a strip's scene has changed."""
+    """Follow a change to the scene, which the sequencer does not notice."""
+    _suit_source(scene)
     for each in strips_of(scene):
         each.invalidate_cache("RAW")
+
+
+def retire(shown: Strip) -> None:
+    """Mute a Scene strip whose place another strip has taken. If its source was muted for it, that stays so."""
+    shown.mute = True
+    if strip := source.source_of(shown.scene):
+        strip.pop(MUTED_FOR, None)
+
+
+def grading(scene: bpy.types.Scene) -> list[str]:
+    """What the edit does to the scene's colours, a phrase for each."""
+    found = []
+    for shown in strips_of(scene)[:1]:
+        if any(not each.mute for each in shown.modifiers) or (shown.color_saturation, shown.color_multiply) != (1, 1):
+            found.append(f"the modifiers and colour settings of the strip {shown.name}")
+        view = shown.id_data.view_settings
+        is_plain = (view.view_transform, view.look, view.exposure, view.gamma) == ("Standard", "None", 0, 1)
+        if not is_plain or view.use_curve_mapping:
+            found.append(f"the colour management of the edit, {shown.id_data.name}")
+    return found
 
 
 def follow_length(scene: bpy.types.Scene, added: int) -> None:
@@ -120,6 +143,31 @@ def follow_size(scene: bpy.types.Scene, old_size: tuple[int, int]) -> None:
     for each in strips_of(scene):
         each.transform.scale_x *= gain
         each.transform.scale_y *= gain
+
+
+def _suit_source(scene: bpy.types.Scene) -> None:
+    """Mute the source while it would show through or beside a result, with all that the user has changed or removed."""
+    if not (strip := source.source_of(scene)):
+        return
+    spans = [strips.span(each) for each in results_of(strip) if _leaves_gaps(each)]
+    wanted, mute = str(spans) if spans else None, likeness.channel(strip, "mute")
+    if wanted == strip.get(MUTED_FOR):
+        return  # and so a source that the user has shown again stays shown
+    if strip.pop(MUTED_FOR, None):
+        mute.write(Curve(0))
+    if wanted and not (strip.mute or mute.is_keyed):
+        frames = list(range(*strips.span(strip)))
+        is_covered = [float(any(start <= frame < end for start, end in spans)) for frame in frames]
+        mute.write(through(frames, is_covered, "constant"))
+        strip[MUTED_FOR] = wanted
+
+
+def _leaves_gaps(shown: Strip) -> bool:
+    if shown.mute or shown.blend_type == "DIFFERENCE":  # the user is comparing it with the source
+        return False
+    is_faded = likeness.channel(shown, "blend_alpha").evaluate(list(range(*strips.span(shown)))).min() < 1
+    is_reframed = source.size_of(shown) != tuple(state(shown.scene).size)
+    return bool(shown.scene.render.film_transparent or is_faded or is_reframed)
 
 
 def _suit_edit(edit: bpy.types.Scene) -> list[str]:
