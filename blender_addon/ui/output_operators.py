@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ..bridge.runner import Outcome, Task
+from ..bridge.runner import Task
 from ..importer.stored import state
 from ..model.errors import SpriteError
-from ..sequencer import native, source
-from ..tasks import deliver
+from ..sequencer import source
+from ..tasks import deliver, image_strips
 from . import subject
-from .base import HIDDEN, Action, Browsing, Context, OnScene
-from .running import Job, preferences, session
+from .base import FRESH, HIDDEN, Browsing, Context, OnScene
+from .running import Job, preferences
 
 EXPORTS = [
     ("lottie", "Lottie", "Image layers with the eased keys"),
@@ -28,6 +28,12 @@ VIDEOS = [
     ("mov", "ProRes 4444", "With alpha and the source's sound"),
     ("webm", "WebM", "VP9, with alpha and the source's sound"),
     ("gif", "GIF", "256 colours"),
+]
+WITH_ALPHA = ("mov", "webm", "gif")
+QUALITIES = [
+    ("draft", "Draft", "A small file, for review"),
+    ("good", "Good", "Hard to tell from the source"),
+    ("best", "Best", "A large file, for encoding again"),
 ]
 
 
@@ -55,25 +61,59 @@ class WritingJob(Writing, Job):
 
 
 class SPRITES_OT_render(WritingJob, bpy.types.Operator):
-    """Render a video with the source's rate, length, sound and colours. Name it .mp4, .mov, .webm or .gif"""
+    """Render a video with the source's rate, length, sound and colours"""
 
     bl_idname, bl_label = "sprites.render", "Render Video"
 
-    background: BoolProperty(name="Background", description="Off, a .mov or .webm has alpha there", default=True)
+    format: EnumProperty(name="Format", items=VIDEOS, options=FRESH)
+    quality: EnumProperty(name="Quality", items=QUALITIES, default="good")
+    transparent: BoolProperty(name="Transparent", description="Leave out the background, and keep alpha", options=FRESH)
+    background: BoolProperty(default=True, options=HIDDEN)
     overwrite: BoolProperty(options=HIDDEN)
     check_existing: BoolProperty(default=True, options=HIDDEN)
+    # The format that the file browser's name and menu last agreed on, which tells which of the two was changed.
+    agreed: StringProperty(default="mp4", options=HIDDEN)
 
     def suggestion(self, context: Context) -> str:
         self.overwrite = True  # the file browser asks
-        return self.free_path(context, ".mp4")
+        return self.free_path(context, f".{self.format}")
+
+    def check(self, context: Context) -> bool:
+        """Keep the browser's file name and its Format in step."""
+        before, typed = (self.filepath, self.format), Path(self.filepath).suffix.lower()[1:]
+        if self.format == self.agreed and typed in {name for name, *_ in VIDEOS}:
+            self.format = typed
+        elif bpy.path.basename(self.filepath) and (self.format != self.agreed or typed not in deliver.VIDEO_FORMATS):
+            self.filepath = self._in_format(self.filepath)
+        self.agreed = self.format
+        return (self.filepath, self.format) != before
+
+    def draw(self: Any, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(self, "format")
+        layout.prop(self, "quality")
+        if self.format in WITH_ALPHA or self.transparent:
+            layout.prop(self, "transparent")
+        else:
+            layout.label(text="MP4 cannot be transparent.")
 
     def task(self, context: Context) -> Task:
         path = self.path()
-        named = path if path.suffix else path.with_name(f"{path.name}.mp4")
-        overwrite = self.overwrite and named == path
-        return deliver.render(
-            subject.need_scene(context), named, self.background, overwrite, preferences(context).device
-        )
+        is_chosen = self.properties.is_property_set("format") and not self.is_invoked
+        named = Path(self._in_format(str(path))) if is_chosen or not path.suffix else path
+        if self.transparent and named.suffix.lower()[1:] not in (*WITH_ALPHA, "png"):
+            raise SpriteError(f"{named.name} cannot be transparent. Choose ProRes 4444 (.mov), WebM or GIF.")
+        # Leave to overwrite is for the file that was named.
+        overwrite, background = self.overwrite and named == path, self.background and not self.transparent
+        scene, device = subject.need_scene(context), preferences(context).device
+        return deliver.render(scene, named, background, overwrite, device, self.quality)
+
+    def _in_format(self, path: str) -> str:
+        stem, _, suffix = path.rpartition(".")
+        if suffix.lower() == self.format:
+            return path
+        return f"{stem if suffix.lower() in deliver.VIDEO_FORMATS else path}.{self.format}"
 
 
 class SPRITES_OT_render_frames(WritingJob, bpy.types.Operator):
@@ -129,19 +169,22 @@ class SPRITES_OT_publish(WritingJob, bpy.types.Operator):
         )
 
 
-class SPRITES_OT_make_strips(Writing, Action, bpy.types.Operator):
+class SPRITES_OT_make_strips(WritingJob, bpy.types.Operator):
     """Rebuild the sprites as the sequencer's own image strips, with their images in a new folder"""
 
     bl_idname, bl_label, bl_options = "sprites.make_strips", "Make Image Strips", {"UNDO"}
+    needs_core = False
 
     def suggestion(self, context: Context) -> str:
         return self.free_path(context, "-strips")
 
-    def run(self, context: Context) -> None:
-        meta, notes = native.build(subject.need_scene(context), self.path())
-        session.tell(self.bl_label, Outcome(f"Made {meta.name}. Select it and press Tab to open it.", notes))
-        for note in notes:
-            self.report({"WARNING"}, note)
+    def task(self, context: Context) -> Task:
+        plan = image_strips.plan(subject.need_scene(context))
+        self.needs_core = bool(plan.to_bake)
+        return image_strips.make(plan, self.path())
+
+    def program(self, context: Context) -> list[str]:
+        return Job.program(self, context) if self.needs_core else []
 
 
 CLASSES = (SPRITES_OT_render, SPRITES_OT_render_frames, SPRITES_OT_export, SPRITES_OT_publish, SPRITES_OT_make_strips)

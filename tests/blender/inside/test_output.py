@@ -82,30 +82,19 @@ def test_publishing_makes_the_next_version(studio, tmp_path):
     assert "Leaning" in warnings(studio)
 
 
-@pytest.mark.parametrize("name", ["ad", "oddities"])
-def test_native_strips_show_the_same_as_the_planes(studio, tmp_path, name):
-    source = studio.add_movie(start=5)
-    source.transform.scale_x = source.transform.scale_y = 1.25
-    source.transform.offset_x = 12
-    studio.edit.render.resolution_x, studio.edit.render.resolution_y = 320, 160
-    sprites.import_result(directory=str(studio.material / name))
-    source.mute = True
-    if name == "oddities":
-        sprites.hide(sprite="Leaning")
-    frames = [5, 9, 12, 18, 22, 27]
-    expected = studio.render(studio.edit, frames)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "edit.blend"))
-    sprites.make_strips(filepath="//strips")
-    (meta,) = (strip for strip in studio.strips if not strip.mute)
-    inside = studio.module("sequencer.strips").inside(meta)
-    assert {(strip.type, strip.directory) for strip in inside} == {("IMAGE", "//strips/")}
-    assert np.abs(studio.render(studio.edit, frames) - expected).mean((1, 2, 3)).max() < 0.006
-    if name == "ad":
-        curves = studio.module("importer.animation").fcurves(studio.edit)
-        assert [len(curve.keyframe_points) for curve in curves] == [2] * 5
+def test_a_format_by_name_ends_the_path_and_transparency_needs_one_that_has_it(studio, tmp_path):
+    studio.load().frame_end = 2
+    with pytest.raises(RuntimeError, match=r"new\.mp4 cannot be transparent"):
+        sprites.render(filepath=str(tmp_path / "new"), transparent=True)
+    sprites.render(filepath=str(tmp_path / "new.mp4"), format="mov", quality="best", transparent=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["new.mov"]
+    assert studio.read(tmp_path / "new.mov")[100, 5, 3] == 0
 
 
-def test_native_strips_name_the_shear_that_they_lose(studio, tmp_path):
-    studio.load("oddities")
-    sprites.make_strips(filepath=str(tmp_path / "strips"))
-    assert warnings(studio) == "A strip cannot shear, so Leaning is left upright."
+def test_a_grade_of_the_edit_is_named(studio, tmp_path):
+    studio.load()
+    studio.edit.view_settings.exposure = 1
+    studio.strips["ad Sprites"].modifiers.new("Brighter", "BRIGHT_CONTRAST")
+    sprites.export(format="result", filepath=str(tmp_path / "out"))
+    assert "modifiers and colour settings of the strip ad Sprites" in warnings(studio)
+    assert "colour management of the edit" in warnings(studio)
