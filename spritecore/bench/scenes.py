@@ -15,7 +15,8 @@ from spritecore.model.affine import to_channels
 from spritecore.model.clip import ArrayClip
 from spritecore.model.motion import Motion, Track
 from spritecore.model.scene import Scene, Sprite
-from spritecore.render.composite import draw, premultiply, render
+from spritecore.render.composite import render
+from spritecore.render.tensors import draw, premultiply
 
 PAPER_SHORT_SIDE = 128
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -66,7 +67,7 @@ def through(frames: Sequence[float], values: Sequence[float], interpolation: Int
     for index, (frame, value) in enumerate(zip(map(float, frames), map(float, values), strict=True)):
         neighbours = values[max(index - 1, 0) : index + (1 if interpolation == "constant" else 2)]
         if max(neighbours) - min(neighbours) >= 1e-7 or (index == 0 and interpolation == "constant"):
-            keys.append(Key(frame, value, (frame - 0.3, value), (frame + 0.3, value), interpolation))
+            keys.append(_plain_key(frame, value, interpolation))
     return Curve(float(values[0]), tuple(keys))
 
 
@@ -105,13 +106,63 @@ def handles_within(
 
 def _bezier(start: np.ndarray, out: np.ndarray, into: np.ndarray, end: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """The value at each frame of one cubic a row; the four control points are (n, 2)."""
-    out, into = handles_within(start, out, into, end)
+    points = [start, *handles_within(start, out, into, end), end]
+    return _along(points, _parameter(points, frames), 1)
 
-    def point(u: np.ndarray, axis: int) -> np.ndarray:
-        v = 1 - u
-        return v**3 * start[:, axis] + 3 * u * v * (v * out[:, axis] + u * into[:, axis]) + u**3 * end[:, axis]
 
+def _along(points: list[np.ndarray], u: np.ndarray, axis: int) -> np.ndarray:
+    start, out, into, end = (point[:, axis] for point in points)
+    v = 1 - u
+    return v**3 * start + 3 * u * v * (v * out + u * into) + u**3 * end
+
+
+def _parameter(points: list[np.ndarray], frames: np.ndarray) -> np.ndarray:
+    """How far along each cubic, from 0 to 1, its frame is reached."""
     u = np.full(len(frames), 0.5)
     for halving in range(2, 32):
-        u += np.where(point(u, 0) < frames, 1, -1) * 0.5**halving
-    return point(u, 1)
+        u += np.where(_along(points, u, 0) < frames, 1, -1) * 0.5**halving
+    return u
+
+
+def spliced(curve: Curve, frames: np.ndarray, values: np.ndarray, interpolation: Interpolation = "linear") -> Curve:
+    """The curve, but through these samples on successive frames. It keeps its own values on the first and the last."""
+    first, last = float(frames[0]), float(frames[-1])
+    keys = _with_key(_with_key(curve, first), last).keys
+    *before, start = (key for key in keys if key.frame <= first)
+    after = (key for key in keys if key.frame >= last)
+    bends = np.abs(np.diff(values, 2) if interpolation == "linear" else np.diff(values[:-1])) > 1e-9
+    rows = zip(map(float, frames[1:-1][bends]), map(float, values[1:-1][bends]), strict=True)
+    middle = (_plain_key(frame, value, interpolation) for frame, value in rows)
+    return Curve(curve.value, (*before, replace(start, interpolation=interpolation), *middle, *after))
+
+
+def _plain_key(frame: float, value: float, interpolation: Interpolation) -> Key:
+    return Key(frame, value, (frame - 0.3, value), (frame + 0.3, value), interpolation)
+
+
+def _with_key(curve: Curve, frame: float) -> Curve:
+    """The same curve with a key on this frame."""
+    if any(key.frame == frame for key in curve.keys):
+        return curve
+    value = float(curve.evaluate(np.array([frame]))[0])
+    new = _plain_key(frame, value, "linear")
+    before, after = [key for key in curve.keys if key.frame < frame], [key for key in curve.keys if key.frame > frame]
+    if before and not after:
+        before[-1] = replace(before[-1], interpolation="linear")
+    elif before and before[-1].interpolation != "bezier":
+        new = replace(new, interpolation=before[-1].interpolation)
+    elif before:
+        # De Casteljau's construction parts a Bezier segment into two that trace the same path.
+        start, end = (np.array([(key.frame, key.value)]) for key in (before[-1], after[0]))
+        points = [start, *handles_within(start, np.array([before[-1].right]), np.array([after[0].left]), end), end]
+        u = _parameter(points, np.array([frame]))
+        out, middle, into = (a + u * (b - a) for a, b in pairwise(points))
+        out, left, right, into = (
+            tuple(point[0].tolist()) for point in (out, out + u * (middle - out), middle + u * (into - middle), into)
+        )
+        before[-1], after[0], new = (
+            replace(before[-1], right=out),
+            replace(after[0], left=into),
+            Key(frame, value, left, right),
+        )
+    return Curve(curve.value, (*before, new, *after))

@@ -11,12 +11,14 @@ from spritecore.device import on_best_device
 from spritecore.model.boxes import Box
 from spritecore.model.clip import Clip
 from spritecore.model.notices import warn
-from spritecore.model.scene import Scene
+from spritecore.model.scene import Scene, Sprite
 from spritecore.model.settings import Progress, Settings
 from spritecore.solver.appearance.paint import FINE_OUTLIER
 from spritecore.solver.appearance.view_selection import views_of_all
 from spritecore.solver.background.still_plate import bare_background
 from spritecore.solver.effort import EFFORTS, Effort
+from spritecore.solver.lifting.scene import lift
+from spritecore.solver.lifting.stills import ShotSpan, spans_of
 from spritecore.solver.moves.add_boxed import extract
 from spritecore.solver.moves.add_discovered import discover, prune
 from spritecore.solver.moves.add_pictures import keep_leftovers
@@ -24,19 +26,23 @@ from spritecore.solver.moves.depth_swap import split_swaps
 from spritecore.solver.moves.hand_over import trade
 from spritecore.solver.moves.merge import unite
 from spritecore.solver.moves.reorder import reorder
+from spritecore.solver.overlays import find_overlays
 from spritecore.solver.proposals.from_box import Hint, hints_by_shot
 from spritecore.solver.proposals.segmenter import Segmenter, check_model
 from spritecore.solver.refine.alternate import repaint, retrack
 from spritecore.solver.refine.finer_texture import magnify
 from spritecore.solver.refine.full_resolution import VIEW_BYTES, Original, enlarge
 from spritecore.solver.refine.parallel import solve_each
-from spritecore.solver.result.assemble import box_of, group, to_sprites
+from spritecore.solver.result.assemble import box_of, group, group_number, named, to_sprites
 from spritecore.solver.result.confidence import assess
 from spritecore.solver.result.notes import describe
 from spritecore.solver.state.frames import Footage
-from spritecore.solver.state.pose import magnified
+from spritecore.solver.state.layer import Layer
+from spritecore.solver.state.pose import magnified, pose_at
 from spritecore.solver.state.stack import Stack
+from spritecore.solver.state.texture import Art
 from spritecore.solver.timeline.frame_skipping import filled_in, stride_for, thinned
+from spritecore.solver.timeline.live_footage import is_live
 from spritecore.solver.timeline.scan import Scan, scan
 from spritecore.solver.timeline.shots import Shot, cross, find_shots, join
 from spritecore.solver.timeline.transparency import Flattened, flatten, restore_alpha
@@ -73,7 +79,10 @@ class Structure:
     scanned: Scan
     shots: list[Shot]
     stacks: list[Stack]
-    live: bool
+    """For a shot of live footage, only a blank background that holds its place."""
+    spans: list[ShotSpan]
+    overlays: list[Sprite]
+    """The graphics over live footage, which are finished sprites already."""
     lacked_model: bool
 
 
@@ -91,25 +100,44 @@ def detect(clip: Clip, settings: Settings, progress: Progress) -> list[Box]:
     )
     for note in notes:
         warn(note)
-    boxes: list[Box] = []
     scanned, size = structure.scanned, (clip.width, clip.height)
-    for shot, stack in zip(structure.shots, structure.stacks, strict=True):
-        for layer in stack.layers[1:]:
-            if layer.present[layer.key]:
-                frame = int(scanned.sources[shot.frames[layer.key]])
-                boxes.append(box_of(layer, frame, scanned.factor, size, f"Sprite {len(boxes) + 1}"))
-    return boxes
+    boxes = [
+        box_of(layer, int(scanned.sources[shot.frames[layer.key]]), scanned.factor, size)
+        for shot, stack in zip(structure.shots, structure.stacks, strict=True)
+        for layer in stack.layers[1:]
+        if layer.present[layer.key]
+    ]
+    boxes += [sprite.boxes[0] for sprite in structure.overlays]
+    return [replace(box, name=f"Sprite {number}") for number, box in enumerate(boxes, 1)]
 
 
 @torch.inference_mode()
 def _decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, device: torch.device, span: Span) -> Scene:
-    effort = EFFORTS[settings.quality]
-    small = 0.5 if clip.width * clip.height > effort.working_pixels else 0.9
-    structure = _structure(clip, boxes, settings, device, span.part(0, small))
+    effort, groups = EFFORTS[settings.quality], group(boxes)
+    small = 0.5 if clip.width * clip.height > effort.working_pixels else 0.8
+    structure = _structure(clip, groups, settings, device, span.part(0, small))
+    layers = _at_full_size(structure, clip, effort, span.part(small, 0.85))
+    span.stage("Fitting keys", 0.85)
+    size, distinct = (clip.width, clip.height), structure.scanned.distinct
+    sprites = to_sprites(layers, groups, distinct, size, settings.tolerance, _reduction(clip, effort))
+    sprites = sorted(sprites + structure.overlays, key=lambda sprite: sprite.shot)
+    scene = Scene(*size, clip.fps, clip.frame_count, sprites, shot_starts=tuple(shot.first for shot in structure.spans))
+    boxed = [k for k, sprite in enumerate(sprites) if group_number(sprite, groups) is not None] if groups else None
+    scene = lift(scene, clip, structure.scanned, structure.spans, boxed, span.stage("Checking against the source", 0.9))
+    sprites = named(scene.sprites, groups)
+    notes = describe(sprites, groups, settings.segmenter if structure.lacked_model else None)
+    return replace(scene, sprites=sprites, notes=notes).with_ids()
+
+
+def _at_full_size(structure: Structure, clip: Clip, effort: Effort, span: Span) -> list[Layer]:
+    """The layers of all the shots, on all the distinct frames."""
     scanned, shots, stacks = structure.scanned, structure.shots, structure.stacks
     solved, reduction = [], _reduction(clip, effort)
-    for shot, stack in zip(shots, stacks, strict=True):
-        report = _share(span.part(small, 0.95), shot, scanned).stage("Sharpening")
+    for shot, stack, place in zip(shots, stacks, structure.spans, strict=True):
+        if place.is_live:
+            solved.append(list(stack.layers))
+            continue
+        report = _share(span, shot, scanned).stage("Sharpening")
         original = Original(clip, stack.footage, scanned.factor // reduction, reduction, scanned.sources[shot.frames])
         if scanned.factor > 1:
             layers = enlarge(stack, original, effort, report)
@@ -119,71 +147,93 @@ def _decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, device: tor
             views = views_of_all(stack, ALPHA_VIEWS, original.frames_in(VIEW_BYTES // 2))
             layers = restore_alpha(layers, clip, original.sources, views)
         solved.append(layers)
-    span.stage("Fitting keys", 0.95)
     crossings = [
         [magnified(poses, scanned.factor, reduction) for poses in cross(scanned.footage, *pair, shot)]
         for pair, shot in zip(pairwise(stacks), shots[1:], strict=True)
     ]
-    layers, groups = join(shots, solved, crossings, not isinstance(clip, Flattened)), group(boxes)
-    sprites = to_sprites(layers, groups, scanned.distinct, (clip.width, clip.height), settings.tolerance, reduction)
-    starts = np.searchsorted(scanned.distinct, [shot.frames[0] - len(shot.fade_in) for shot in shots])
-    notes = describe(sprites, groups, structure.live, settings.segmenter if structure.lacked_model else None)
-    return Scene(
-        clip.width, clip.height, clip.fps, clip.frame_count, sprites, shot_starts=tuple(starts.tolist()), notes=notes
-    )
+    return join(shots, solved, crossings, not isinstance(clip, Flattened))
 
 
 @torch.inference_mode()
-def _structure(clip: Clip, boxes: Sequence[Box], settings: Settings, device: torch.device, span: Span) -> Structure:
+def _structure(
+    clip: Clip, groups: Sequence[tuple[Box, ...]], settings: Settings, device: torch.device, span: Span
+) -> Structure:
     check_model(settings.segmenter)
     effort, segmenter = EFFORTS[settings.quality], Segmenter(settings.segmenter, device)
+    boxes = [box for boxes in groups for box in boxes]
     scanned = scan(clip, boxes, effort.working_pixels, _reduction(clip, effort), device, span.stage("Reading", 0, 0.15))
-    shots = find_shots(scanned.footage)
-    stacks, live = [], False
-    for shot, hints in zip(shots, hints_by_shot(group(boxes), scanned, [shot.frames for shot in shots]), strict=True):
-        footage = scanned.footage if len(shots) == 1 else scanned.footage.pick(shot.frames)
-        part = _share(span.part(0.15, 1), shot, scanned)
-        stride = stride_for(footage, clip.fps, effort.rate)
-        stack, filmed = _explain_shot(footage, hints, segmenter, effort, stride, part)
-        stacks.append(stack)
-        live |= filmed
-    return Structure(scanned, shots, stacks, live, segmenter.missed)
+    shots, live = _shots(scanned.footage, clip)
+    spans = spans_of(shots, live, scanned.distinct)
+    stacks, overlays = [], []
+    for number, hints in enumerate(hints_by_shot(groups, scanned, [shot.frames for shot in shots])):
+        footage = scanned.footage if len(shots) == 1 else scanned.footage.pick(shots[number].frames)
+        part = _share(span.part(0.15, 1), shots[number], scanned)
+        if live[number]:
+            stacks.append(_blank(footage))
+            if hints or not groups:
+                frames = range(spans[number].first, spans[number].end)
+                wanted = [groups[hint.number] for hint in hints if hint.number is not None]
+                found = find_overlays(clip, scanned, frames, wanted, settings, segmenter, part.stage("Finding titles"))
+                overlays += [replace(sprite, shot=number) for sprite in found]
+        else:
+            stacks.append(_explain_shot(footage, hints, not groups, segmenter, effort, clip.fps, part))
+    return Structure(scanned, shots, stacks, spans, overlays, segmenter.missed)
+
+
+def _shots(footage: Footage, clip: Clip) -> tuple[list[Shot], list[bool]]:
+    """The shots, and which are live footage. Filmed shots in a row are one, since a title may outlast a cut."""
+    found = find_shots(footage)
+    live = [not isinstance(clip, Flattened) and is_live(footage.pick(shot.frames), clip.fps) for shot in found]
+    shots: list[Shot] = []
+    flags: list[bool] = []
+    for shot, filmed in zip(found, live, strict=True):
+        if filmed and flags and flags[-1]:
+            shots[-1] = replace(shots[-1], frames=np.arange(shots[-1].frames[0], shot.frames[-1] + 1))
+        else:
+            shots.append(shot)
+            flags.append(filmed)
+    return shots, flags
+
+
+def _blank(footage: Footage) -> Stack:
+    black = Art(torch.tensor([0.0, 0, 0, 1], device=footage.device).view(4, 1, 1), (0, 0), opaque=True)
+    return Stack(footage, (Layer(black, np.tile(pose_at(0, 0), (len(footage), 1))),))
 
 
 def _explain_shot(
-    footage: Footage, hints: Sequence[Hint], segmenter: Segmenter, effort: Effort, stride: int, span: Span
-) -> tuple[Stack, bool]:
-    """One shot as layers, and whether it is live footage."""
+    footage: Footage, hints: Sequence[Hint], unasked: bool, segmenter: Segmenter, effort: Effort, fps: float, span: Span
+) -> Stack:
+    """One shot of graphics as layers. With no hints, sprites are looked for only if that is wanted `unasked`."""
     span.stage("Finding the background")
     bare = Stack(footage, (bare_background(footage),))
     if bare.layers[0].moves:
         bare = retrack(repaint(bare, effort.views), search=False)
-    if stride == 1:
-        stack, live = _explain(bare, hints, segmenter, effort, span)
+    if not hints and not unasked:
+        stack = bare
+    elif (stride := stride_for(footage, fps, effort.rate)) == 1:
+        stack = _explain(bare, hints, segmenter, effort, span)
     else:
         kept, thin, hints = thinned(bare, hints, stride)
-        thin, live = _explain(thin, hints, segmenter, effort, span)
+        thin = _explain(thin, hints, segmenter, effort, span)
         span.stage("Filling in", 0.95)
         stack = filled_in(thin, kept, bare)
     span.stage("Checking", 0.95)
-    return assess(stack), live
+    return assess(stack)
 
 
-def _explain(
-    stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, effort: Effort, span: Span
-) -> tuple[Stack, bool]:
+def _explain(stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, effort: Effort, span: Span) -> Stack:
     if hints:
         stack = extract(stack, hints, segmenter, span.stage("Tracking", 0.05, 0.4))
     else:
-        stack, live = discover(stack, span.stage("Finding sprites", 0.05, 0.4))
-        if live:
-            return replace(stack, layers=stack.layers[:1]), True
+        stack, hopeless = discover(stack, span.stage("Finding sprites", 0.05, 0.4))
+        if hopeless:
+            return replace(stack, layers=stack.layers[:1])
     for turn in range(effort.rounds):
         part = span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds)
         stack = _settle(stack, effort, part, last=turn == effort.rounds - 1)
     patience = BOXED_PATIENCE if hints else UNBOXED_PATIENCE
-    found, live = discover(stack, span.stage("Finding sprites", 0.8, 0.85), patience, effort.rounds > 1)
-    if found is not stack and not live:
+    found, hopeless = discover(stack, span.stage("Finding sprites", 0.8, 0.85), patience, effort.rounds > 1)
+    if found is not stack and not hopeless:
         stack = _settle(found, effort, span.part(0.85, 0.9), last=True)
     span.stage("Painting", 0.9)
     stack = repaint(prune(unite(stack)), effort.views, FINE_OUTLIER)
@@ -191,7 +241,7 @@ def _explain(
         stack = repaint(retrack(stack, search=False), effort.views, stack.footage.noise)
     span.stage("Checking", 0.95)
     stack = split_swaps(stack)
-    return stack if live else keep_leftovers(stack), live
+    return stack if hopeless else keep_leftovers(stack)
 
 
 def _settle(stack: Stack, effort: Effort, span: Span, last: bool) -> Stack:

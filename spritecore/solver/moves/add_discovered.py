@@ -32,12 +32,12 @@ MISFIT_FAILURE, TRIFLING_FAILURE = 0.4, 0.7
 """How much of such a guess a dismissed lead counts for, which is cheap, and a trifling find."""
 FIRST_ATTEMPTS, ATTEMPTS_PER_LAYER, MISFIT_ATTEMPT = 6, 2, 0.3
 """It also ends after this many attempts, and this many for each layer. A dismissed lead counts for this much of one."""
-LIVE_SHARE = 0.2
-"""A clip is live footage if this much of a typical frame keeps changing, and sprites do not explain it."""
-LIVE_ATTEMPTS, LIVE_DECAY = 3, 0.85
-"""After this many attempts such a clip is given up, unless each has shrunk what keeps changing by this factor."""
+RESTLESS_SHARE = 0.2
+"""A shot is hopeless if this much of a typical frame keeps changing, and sprites do not explain it."""
+RESTLESS_ATTEMPTS, RESTLESS_DECAY = 3, 0.85
+"""After this many attempts such a shot is given up, unless each has shrunk what keeps changing by this factor."""
 TRIAL_FRAMES = 16
-"""A long clip that may be live footage is first tried on this many frames."""
+"""A long shot that may be hopeless is first tried on this many frames."""
 PASSING, LONG_CLIP = 0.15, 100
 """The share of the clip, counting at most this many frames, on which a thing that never rests must be matched."""
 TRIFLING = 0.015
@@ -73,13 +73,13 @@ OUTLIER = 0.15
 def discover(
     stack: Stack, report: Callable[[float], None], patience: float = PATIENCE, passing: bool = True
 ) -> tuple[Stack, bool]:
-    """The stack with every further sprite that is worth having, and whether what is left looks like live footage.
+    """The stack with every further sprite that is worth having, and whether what is left is hopeless.
 
     Without `passing`, only things at rest are tried. The others are mostly known sprites whose track was lost.
     """
     leads, failures, attempts = Leads(stack), 0.0, 0.0
     initial, restless, count = leads.errors.sum() + 1e-6, leads.restless, len(stack.footage)
-    if restless > LIVE_SHARE and count > 2 * TRIAL_FRAMES:
+    if restless > RESTLESS_SHARE and count > 2 * TRIAL_FRAMES:
         middle = np.arange(TRIAL_FRAMES) + (count - TRIAL_FRAMES) // 2
         excerpt = Stack(stack.footage.pick(middle), tuple(layer.on_frames(middle) for layer in stack.layers))
         if discover(excerpt, lambda _: None)[1]:
@@ -88,7 +88,9 @@ def discover(
         if (lead := leads.best()) is None:
             break
         report(max(1 - float(leads.errors.sum() / initial), 0))
-        if attempts >= LIVE_ATTEMPTS and leads.restless > max(LIVE_SHARE, restless * LIVE_DECAY ** (attempts - 1)):
+        if attempts >= RESTLESS_ATTEMPTS and leads.restless > max(
+            RESTLESS_SHARE, restless * RESTLESS_DECAY ** (attempts - 1)
+        ):
             break
         misfit = not (passing or lead.rests) or is_misfit(stack, lead)
         attempts += MISFIT_ATTEMPT if misfit else 1
@@ -107,7 +109,7 @@ def discover(
             break
         if leads.errors[leads.frames == lead.frame][0][lead.mask].astype(bool).mean() > UNTOUCHED:
             leads.retire(lead)
-    return stack, leads.restless > LIVE_SHARE
+    return stack, leads.restless > RESTLESS_SHARE
 
 
 def _resume(stack: Stack, lead: Lead) -> Stack | None:

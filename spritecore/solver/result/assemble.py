@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import chain, count
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from spritecore.keyframes import fit_motion
 from spritecore.model.boxes import Box
 from spritecore.model.motion import Track
 from spritecore.model.scene import Sprite
-from spritecore.render.composite import to_straight
+from spritecore.render.tensors import to_straight
 from spritecore.solver.appearance.view_selection import on_frame
 from spritecore.solver.imaging.masks import extent
 from spritecore.solver.state.layer import Layer
@@ -26,12 +27,12 @@ def group(boxes: Sequence[Box]) -> list[tuple[Box, ...]]:
     return list(groups.values())
 
 
-def box_of(layer: Layer, frame: int, factor: int, size: tuple[int, int], name: str) -> Box:
+def box_of(layer: Layer, frame: int, factor: int, size: tuple[int, int]) -> Box:
     """The box that a user would draw on the layer's key frame. That is `frame` of a clip `factor` times larger."""
     bold = extent(layer.art.alpha > BOLD * layer.art.alpha.max())
     reach = layer.art.reach(layer.poses[layer.key, None], bold)[0]
     x0, y0, x1, y1 = np.clip(reach * factor, 0, size * 2).round().tolist()
-    return Box(frame, (x0, y0, x1, y1), name)
+    return Box(frame, (x0, y0, x1, y1))
 
 
 def to_sprites(
@@ -43,26 +44,39 @@ def to_sprites(
     reduction: int,
 ) -> list[Sprite]:
     """`distinct` holds the layers' frame for each of the clip's. They were solved `reduction` times smaller than it."""
-    sprites: list[Sprite] = []
-    shot, found = -1, len(groups)
+    sprites, shot = [], -1
     for layer in layers:
         shot += layer.art.opaque
         boxes = () if layer.hint is None else groups[layer.hint]
-        if layer.art.opaque:
-            name = "Background"
-        elif layer.hint is None:
-            found += 1
-            name = f"Sprite {found}"
-        else:
-            name = boxes[0].name or f"Sprite {layer.hint + 1}"
-        taken = {sprite.name for sprite in sprites} | {other[0].name for other in groups if other is not boxes}
-        names = [name, *(f"{name} {number}" for number in range(2, len(taken) + 3))]
-        sprite = _to_sprite(layer.on_frames(distinct), size, tolerance, reduction)
-        name = next(choice for choice in names if choice not in taken)
         if not boxes and not layer.art.opaque:
-            boxes = (box_of(layer, int(np.searchsorted(distinct, layer.key)), 1, size, name),)
-        sprites.append(replace(sprite, name=name, boxes=boxes, shot=shot))
+            boxes = (box_of(layer, int(np.searchsorted(distinct, layer.key)), 1, size),)
+        sprite = _to_sprite(layer.on_frames(distinct), size, tolerance, reduction)
+        sprites.append(replace(sprite, boxes=boxes, shot=shot))
     return sprites
+
+
+def group_number(sprite: Sprite, groups: Sequence[tuple[Box, ...]]) -> int | None:
+    """Which of the user's sprites it is; None if it was found."""
+    return next((number for number, boxes in enumerate(groups) if sprite.boxes is boxes), None)
+
+
+def named(sprites: Sequence[Sprite], groups: Sequence[tuple[Box, ...]]) -> list[Sprite]:
+    """Each with a name of its own: its box's, or else a number. The box of a sprite that was found takes that name."""
+    done: list[Sprite] = []
+    found = count(len(groups) + 1)
+    for sprite in sprites:
+        if sprite.is_background:
+            name = "Background"
+        elif (number := group_number(sprite, groups)) is None:
+            name = f"Sprite {next(found)}"
+        else:
+            name = sprite.boxes[0].name or f"Sprite {number + 1}"
+        taken = {each.name for each in done} | {other[0].name for other in groups if other is not sprite.boxes}
+        name = next(each for each in chain([name], (f"{name} {k}" for k in count(2))) if each not in taken)
+        is_found = group_number(sprite, groups) is None
+        boxes = tuple(replace(box, name=name) for box in sprite.boxes) if is_found else sprite.boxes
+        done.append(replace(sprite, name=name, boxes=boxes))
+    return done
 
 
 def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None, reduction: int) -> Sprite:

@@ -1,4 +1,4 @@
-"""What the first release stored still opens whole. That release wrote the files in version_1/, from a generated clip."""
+"""What the first release stored still opens whole. That release wrote version_1/, from a generated clip."""
 
 import json
 from pathlib import Path

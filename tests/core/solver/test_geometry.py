@@ -6,7 +6,7 @@ import torch
 
 from spritecore.bench import artwork
 from spritecore.model.affine import inverse_of
-from spritecore.render.composite import draw, premultiply
+from spritecore.render.tensors import draw, premultiply
 from spritecore.solver.imaging.masks import warp
 from spritecore.solver.state.frames import Footage, shrink
 from spritecore.solver.state.layer import Layer

@@ -7,7 +7,7 @@ from known_ads import SKY, scene_of
 
 from spritecore.bench import animations, artwork
 from spritecore.bench.scenes import place, to_clip
-from spritecore.render.composite import premultiply
+from spritecore.render.tensors import premultiply
 from spritecore.solver.moves.hand_over import trade
 from spritecore.solver.state.frames import Footage, padded
 from spritecore.solver.state.layer import Layer

@@ -1,0 +1,191 @@
+"""Whose are the pixels that the scene gets wrong: a sprite's, or the video's? It is decided at the working size.
+
+A sprite owns what is wrong on its own body. It also owns what has its colours, keeps changing, and can be followed from
+frame to frame back to where it is drawn: an entrance that no pose fits. Everything else is left to the video.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from spritecore.model.motion import Motion
+from spritecore.model.scene import Group, Scene
+from spritecore.render.layers import patches
+from spritecore.render.pixels import Patch, within
+from spritecore.solver.imaging.masks import dilate, largest_channel, length, pieces, totals, touching
+from spritecore.solver.lifting.flaws import flaws
+from spritecore.solver.lifting.palette import MISS, mixtures, palette_of
+from spritecore.solver.timeline.scan import Scan
+
+NOBODY, VIDEO = 0, 255
+"""Any other owner is a sprite's position in the scene. Position 0 is always a background."""
+COVERING = 20
+"""The alpha, in levels, from which a pixel is on a sprite's body."""
+REACH = 0.06
+"""A stray piece may be this share of the frame's longer side from where its sprite is, or was a frame ago."""
+LARGEST_PIECE = 6
+"""Times its sprite's area. Anything larger, such as a wipe in the colour of some text, is another thing."""
+RESTING_SECONDS, RESTING_SHARE = 0.3, 0.7
+"""A piece that keeps this share of its pixels for this long is an element at rest, and no part of an entrance."""
+ON_BODY = 0.6
+"""A piece in foreign colours with this share on a sprite is that sprite changing. With less, it passes by."""
+
+
+@dataclass
+class _Suspect:
+    """A frame with a flaw."""
+
+    wrong: np.ndarray
+    """(n,) the flat indices of the pixels that are part of one."""
+    error: np.ndarray
+    """(n, 3) int16 levels."""
+    alike: dict[int, np.ndarray]
+    """For each lifted sprite, (n,) whether that pixel could be its colours."""
+    resting: np.ndarray
+    owner: np.ndarray
+
+
+def find_owners(
+    scene: Scene, lifted: Sequence[int], scanned: Scan, frames: Sequence[int], underlay: Sequence[int]
+) -> dict[int, np.ndarray]:
+    """For each of these frames that is visibly wrong, the (rows, columns) uint8 owner of each wrong pixel.
+
+    Only the sprites at the positions `lifted` can own any. The scene is seen over the colour `underlay`.
+    """
+    small, side = shrunk(scene, scanned.factor), max(scene.width, scene.height)
+    palettes = {k: palette_of(scene.sprites[k].textures[0]) for k in lifted}
+    bodies: dict[int, np.ndarray] = {}
+    suspects: dict[int, _Suspect] = {}
+    areas, before = dict.fromkeys(lifted, 0), None
+    for frame, *layers in zip(frames, *(patches(small, k, frames) for k in range(len(scene.sprites))), strict=True):
+        if (now := (scanned.distinct[frame], layers)) == before and frame - 1 not in suspects:
+            bodies[frame] = bodies[max(bodies)]
+            continue
+        before, source = now, scanned.footage.frames[now[0]]
+        error = source[..., :3] - _composite(layers, source, underlay)
+        bodies[frame] = _bodies(layers, lifted, source, areas)
+        if (noticed := flaws(error, side, scanned.factor)).any():
+            differs = largest_channel(np.abs(error)) > 255 * (2 * scanned.footage.noise + 0.02)
+            wrong = np.flatnonzero(touching(dilate(differs, 1), noticed) & differs)
+            suspect = _examine(wrong, source, error, layers, bodies[frame], palettes, underlay)
+            suspects[frame] = replace(suspect, resting=_resting(wrong, frame, scanned, scene.fps))
+    for step in (1, -1):
+        for frame in sorted(suspects)[::step]:
+            nearby = [_territory(bodies[t], suspects.get(t)) for t in (frame, frame - step) if t in bodies]
+            _claim_strays(suspects[frame], nearby, areas)
+    owners = {t: _settled(suspect, bodies[t], side, scanned.factor) for t, suspect in suspects.items()}
+    return {frame: found for frame, found in owners.items() if found.any()}
+
+
+def shrunk(scene: Scene, factor: int) -> Scene:
+    """The scene at the working size, by a parent over everything."""
+    root = Group("", "working size", Motion.of(scale_x=1 / factor, scale_y=1 / factor))
+    return replace(
+        scene,
+        width=-(-scene.width // factor),
+        height=-(-scene.height // factor),
+        sprites=[replace(sprite, parent=sprite.parent or root.id) for sprite in scene.sprites],
+        groups=[root, *(replace(group, parent=group.parent or root.id) for group in scene.groups)],
+    )
+
+
+def _composite(layers: Sequence[Patch | None], like: np.ndarray, underlay: Sequence[int]) -> np.ndarray:
+    canvas = np.full(like.shape, (*underlay, 255), np.float32)
+    for patch in filter(None, layers):
+        patch.lay_over(canvas)
+    return canvas[..., :3]
+
+
+def _bodies(
+    layers: Sequence[Patch | None], lifted: Sequence[int], like: np.ndarray, areas: dict[int, int]
+) -> np.ndarray:
+    """The frontmost lifted sprite on each pixel. `areas` keeps the most pixels that each has covered."""
+    found = np.zeros(like.shape[:2], np.uint8)
+    for position in lifted:
+        if patch := layers[position]:
+            body = patch.pixels[..., 3] * patch.opacity > COVERING
+            found[within(patch.box, (0, 0))][body] = position
+            areas[position] = max(areas[position], int(body.sum()))
+    return found
+
+
+def _examine(
+    wrong: np.ndarray,
+    source: np.ndarray,
+    error: np.ndarray,
+    layers: Sequence[Patch | None],
+    bodies: np.ndarray,
+    palettes: dict[int, np.ndarray],
+    underlay: Sequence[int],
+) -> _Suspect:
+    """A pixel on a sprite is its own at once if it shows the sprite's colours, or what is behind it."""
+    look, body = source.reshape(-1, 4)[wrong, :3].astype(np.float32), bodies.ravel()[wrong]
+    error = error.reshape(-1, 3)[wrong]
+    behind = look - error
+    for position in np.unique(body[body > 0]).tolist():
+        others = _composite([patch for k, patch in enumerate(layers) if k != position], source, underlay)
+        behind[body == position] = others.reshape(-1, 3)[wrong[body == position]]
+    alike = {k: (mixtures(look, behind, colours)[1].min(1) < 1) & (body <= k) for k, colours in palettes.items()}
+    owner = np.zeros(len(wrong), np.uint8)
+    for position, matches in alike.items():
+        owner[(body == position) & matches] = position
+        matches &= length(look - behind) > MISS
+    return _Suspect(wrong, error.astype(np.int16), alike, np.zeros(0, bool), owner)
+
+
+def _resting(wrong: np.ndarray, frame: int, scanned: Scan, fps: float) -> np.ndarray:
+    """(n,) whether each pixel is the same across some span of RESTING_SECONDS that holds this frame."""
+    half = max(round(RESTING_SECONDS * fps / 2), 1)
+    times = frame + half * np.arange(-2, 3)
+    rows = scanned.footage.frames.reshape(len(scanned.footage), -1, 4)
+    looks = rows[scanned.distinct[times.clip(0, len(scanned.distinct) - 1), None], wrong].astype(np.int16)
+    same = largest_channel(np.abs(looks - looks[2])) < 255 * (2 * scanned.footage.noise + 0.02)
+    same[(times < 0) | (times >= len(scanned.distinct))] = False
+    return np.max(same[:-2] & same[1:-1] & same[2:], 0)
+
+
+def _painted(suspect: _Suspect, values: np.ndarray, like: np.ndarray) -> np.ndarray:
+    image = np.zeros((like.size, *values.shape[1:]), values.dtype)
+    image[suspect.wrong] = values
+    return image.reshape(*like.shape, *values.shape[1:])
+
+
+def _territory(bodies: np.ndarray, suspect: _Suspect | None) -> np.ndarray:
+    return bodies if suspect is None else np.where((owners := _painted(suspect, suspect.owner, bodies)), owners, bodies)
+
+
+def _claim_strays(suspect: _Suspect, territories: list[np.ndarray], areas: dict[int, int]) -> None:
+    """Each changing piece in a sprite's colours goes to the nearest such sprite that is within reach."""
+    like, free = territories[0], suspect.owner == NOBODY
+    nearest = np.full(len(free), np.inf)
+    for position, alike in suspect.alike.items():
+        if (
+            not (stray := alike & free).any()
+            or not (own := np.any([each == position for each in territories], 0)).any()
+        ):
+            continue
+        distance = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L2, 3).ravel()[suspect.wrong]
+        labels, count = pieces(dilate(_painted(suspect, stray, like), 1))
+        labels = labels.ravel()[suspect.wrong] * stray
+        sizes = totals(labels, count)
+        is_near = totals(labels, count, distance < REACH * max(like.shape)) > 0
+        moves = totals(labels, count, suspect.resting) < RESTING_SHARE * sizes
+        taken = stray & (is_near & moves & (sizes < LARGEST_PIECE * areas[position]))[labels] & (distance < nearest)
+        suspect.owner[taken], nearest[taken] = position, distance[taken]
+
+
+def _settled(suspect: _Suspect, bodies: np.ndarray, side: int, factor: int) -> np.ndarray:
+    """The owners, with the foreign pixels shared out, less any owner whose own part of the error would not show."""
+    free, owner = suspect.owner == NOBODY, suspect.owner.copy()
+    host = dilate(_territory(bodies, suspect), 1).ravel()[suspect.wrong]
+    labels, count = pieces(_painted(suspect, free, bodies))
+    labels = labels.ravel()[suspect.wrong]
+    is_own = (totals(labels, count, host > 0) > ON_BODY * totals(labels, count))[labels] & (host > 0)
+    owner[free] = np.where(is_own, np.where((body := bodies.ravel()[suspect.wrong]) > 0, body, host), VIDEO)[free]
+    for each in np.unique(owner):
+        part = _painted(suspect, (suspect.error * (owner == each)[:, None]).astype(np.float32), bodies)
+        if not flaws(part, side, factor).any():
+            owner[owner == each] = NOBODY
+    return _painted(suspect, owner, bodies)
