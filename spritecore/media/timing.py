@@ -52,7 +52,7 @@ def _choose_rate(starts: np.ndarray, end: float, tick: float, declared: Sequence
     # Screen recorders declare their clock, thousands a second, or their mean rate, which is too slow for the bursts.
     rates = [*(rate for rate in declared if rate <= COMMON_RATES[-1]), *COMMON_RATES]
     for rate in rates:
-        if _is_on_grid(starts, rate):
+        if is_on_grid(starts, rate):
             return rate
     for rate in rates:
         if rate >= COMMON_RATES[0] and len(np.unique(_shown(starts, end, tick, rate))) >= KEPT * len(starts):
@@ -60,12 +60,12 @@ def _choose_rate(starts: np.ndarray, end: float, tick: float, declared: Sequence
     return COMMON_RATES[-1]
 
 
-def _is_on_grid(starts: np.ndarray, rate: float) -> bool:
+def is_on_grid(starts: np.ndarray, rate: float) -> bool:
     return bool(np.abs(starts - np.round(starts * rate) / rate).max() <= ROUNDING)
 
 
 def _shown(starts: np.ndarray, end: float, tick: float, rate: float) -> np.ndarray:
     times = np.arange(max(1, int(end * rate + 0.5))) / rate
     # Blender rounds a frame's time to the file's clock, and our frames must be the ones that its strip shows.
-    slack = ROUNDING if _is_on_grid(starts, rate) else min(tick, 0.01) / 2
+    slack = ROUNDING if is_on_grid(starts, rate) else min(tick, 0.01) / 2
     return np.searchsorted(starts, times + slack, side="right") - 1

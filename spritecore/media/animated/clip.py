@@ -15,7 +15,7 @@ from spritecore.media.animated import apng, gif, webp
 from spritecore.media.decoding import declared_rates, open_container
 from spritecore.media.file_clip import FileClip, Interpretation
 from spritecore.media.profiles import understand
-from spritecore.media.timing import resample
+from spritecore.media.timing import is_on_grid, resample
 from spritecore.model.errors import SpriteError
 from spritecore.model.limits import check_duration, check_size
 
@@ -47,8 +47,10 @@ class AnimatedClip(FileClip):
         delays = np.array([delay if delay > TOO_SHORT else INSTEAD for delay in animation.delays])
         ends = delays.cumsum()
         check_duration(str(path), ends[-1])
-        usual = float(max(1, round(1 / np.median(delays))))
-        rates = [usual] if _kind(data) == b"WEBP" else _ffmpegs_rates(path)
+        usual = float(np.median(delays))
+        rates = [float(max(1, round(1 / usual)))] if _kind(data) == b"WEBP" else _ffmpegs_rates(path)
+        if _kind(data) == b"GIF8" and is_on_grid(ends - delays, 1 / usual):
+            rates.insert(0, 1 / usual)  # FFmpeg's may be twice this, and motion would then stop on every other frame
         self.fps, self._places = resample(ends - delays, ends[-1], animation.tick, rates, fps)
         self.frame_count = len(self._places)
 

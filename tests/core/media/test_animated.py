@@ -54,6 +54,11 @@ def test_a_gif_frame_is_kept_cleared_or_undone(tmp_path, disposal, left):
     assert pixels_at(clip, 0) == [RED] * 3
 
 
+def test_a_gif_with_a_hold_has_a_frame_for_each_of_its_usual_delays(tmp_path):
+    clip = gif(tmp_path / "a.gif", *(cel(k % 4, delay=delay) for k, delay in enumerate([7] * 10 + [21] + [7] * 10)))
+    assert (clip.fps, clip.frame_count) == (pytest.approx(100 / 7), 23)
+
+
 def test_a_gif_without_colours_is_black_and_a_misnamed_one_is_read(tmp_path):
     assert pixels_at(gif(tmp_path / "a.mp4", cel(1), cel(2), b";", colours=()), 0) == [BLACK] * 2
 
