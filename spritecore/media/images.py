@@ -12,9 +12,8 @@ from spritecore.media.colour import encode_srgb, unpremultiply
 from spritecore.media.gamut import matrix_to_srgb
 from spritecore.media.profiles import NamedSpace, to_srgb
 from spritecore.model.errors import SpriteError
-from spritecore.model.limits import MOST_TEXTURE_SIDE
+from spritecore.model.limits import LEAST_FPS, MOST_FPS, MOST_TEXTURE_SIDE
 
-PNG_SIGNATURE = png.SIGNATURE
 LINEAR = ("Linear Rec.709", "Non-Color")
 """Blender's names for floating-point values that it shows as they are."""
 
@@ -25,6 +24,8 @@ class Header:
     is_float: bool
     profile: bytes | None
     """Its ICC profile."""
+    fps: float | None
+    """An EXR may name the rate of its sequence."""
 
 
 def encode_png(image: np.ndarray) -> bytes:
@@ -44,7 +45,7 @@ def read_png(path: Path) -> np.ndarray:
 
 def _read_stored_png(path: Path) -> tuple[np.ndarray, bytes | None]:
     data = path.read_bytes()
-    if not data.startswith(PNG_SIGNATURE):
+    if not data.startswith(png.SIGNATURE):
         raise SpriteError(f"{path} is not a PNG file. Save it again as PNG.")
     width, height = int.from_bytes(data[16:20]), int.from_bytes(data[20:24])
     if max(width, height) > MOST_TEXTURE_SIDE:
@@ -57,8 +58,9 @@ def _read_stored_png(path: Path) -> tuple[np.ndarray, bytes | None]:
 
 def read_header(path: Path) -> Header:
     spec = _open(path).spec()
-    profile = spec.getattribute("ICCProfile")
-    return Header(spec.alpha_channel >= 0, _is_float(spec), None if profile is None else bytes(profile))
+    profile, (frames, seconds) = spec.getattribute("ICCProfile"), spec.getattribute("FramesPerSecond") or (0, 0)
+    fps = frames / seconds if seconds and LEAST_FPS <= frames / seconds <= MOST_FPS else None
+    return Header(spec.alpha_channel >= 0, _is_float(spec), None if profile is None else bytes(profile), fps)
 
 
 def read_image(path: Path, premultiplied: bool | None = None, space: NamedSpace | None = None) -> np.ndarray:

@@ -8,9 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from spritecore.media import png
 from spritecore.media.file_clip import FileClip, Interpretation
 from spritecore.media.identity import digest_of
-from spritecore.media.images import PNG_SIGNATURE, read_header, read_image
+from spritecore.media.images import read_header, read_image
 from spritecore.media.profiles import understand
 from spritecore.media.threads import map_in_threads
 from spritecore.model.errors import SpriteError
@@ -19,7 +20,7 @@ from spritecore.model.source import SourceFacts
 
 STILL_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".exr", ".tga", ".bmp", ".webp"}
 DEFAULT_FPS = 24.0
-"""Images carry no rate. This is Blender's default."""
+"""Few images carry a rate. This is Blender's default."""
 NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)", re.DOTALL)
 PATTERN = re.compile(r"(.*?)(#+|%0?[0-9]*d)([^#%]*)", re.DOTALL)
 
@@ -28,10 +29,10 @@ class SequenceClip(FileClip):
     def __init__(self, path: Path, fps: float | None, interpretation: Interpretation) -> None:
         numbered = list_sequence(path)
         self._first_number, self._files = min(numbered), list(numbered.values())
-        self.path, self.fps, self.frame_count = path, fps or DEFAULT_FPS, len(numbered)
         self.height, self.width = read_image(self._files[0]).shape[:2]
         check_size(str(self._files[0]), self.width, self.height)
         header = read_header(self._files[0])
+        self.path, self.fps, self.frame_count = path, fps or header.fps or DEFAULT_FPS, len(numbered)
         # Floating-point values are converted as they are read, before they lose their depth.
         self._float_space = interpretation.space
         if header.is_float:
@@ -64,8 +65,8 @@ def is_still(path: Path) -> bool:
         head = file.read(21)
         if head[8:16] == b"WEBPVP8X":
             return not int.from_bytes(head[20:]) & 2
-        if head.startswith(PNG_SIGNATURE):
-            file.seek(len(PNG_SIGNATURE))
+        if head.startswith(png.SIGNATURE):
+            file.seek(len(png.SIGNATURE))
             while (chunk := file.read(8))[4:] not in (b"acTL", b"IDAT", b""):
                 file.seek(int.from_bytes(chunk[:4]) + 4, 1)
             return chunk[4:] != b"acTL"

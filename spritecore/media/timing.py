@@ -39,12 +39,17 @@ def holds(frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, range]]:
     """Each run of equal frames, as its picture and its indices. An animated graphic rests for much of its length."""
     held, start, end = None, 0, 0
     for frame in frames:
-        if held is not None and not np.array_equal(frame, held):
+        if held is not None and not _are_equal(frame, held):
             yield held, range(start, end)
             start = end
         held, end = frame, end + 1
     if held is not None:
         yield held, range(start, end)
+
+
+def _are_equal(first: np.ndarray, second: np.ndarray) -> bool:
+    """A few rows are enough to tell most frames apart."""
+    return np.array_equal(first[::32], second[::32]) and np.array_equal(first, second)
 
 
 def _choose_rate(starts: np.ndarray, end: float, tick: float, declared: Sequence[float]) -> float:

@@ -75,6 +75,13 @@ def test_animated_webp_keeps_its_delays(tmp_path, numbered, numbers_of):
         open_clip(tmp_path / "a.webp")
 
 
+def test_an_exr_sequence_has_the_rate_that_it_names(tmp_path):
+    image = oiio.ImageBuf(np.zeros((16, 16, 3), np.float32))
+    image.specmod().attribute("FramesPerSecond", oiio.TypeRational, (30000, 1001))
+    assert all(image.write(str(tmp_path / name)) for name in ("1.exr", "2.exr"))
+    assert (open_clip(tmp_path).fps, open_clip(tmp_path, 25).fps) == (30000 / 1001, 25)
+
+
 def test_a_gap_is_named(shots):
     folder = shots("a{}.png")
     (folder / "a1003.png").unlink()
