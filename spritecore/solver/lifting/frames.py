@@ -42,9 +42,17 @@ class FramePass:
         self.invented = np.zeros(self._size[::-1], bool)
 
     def over_graphics(
-        self, frames: Sequence[int], behind: Scene, owners: dict[int, np.ndarray], is_video: bool
+        self,
+        frames: Sequence[int],
+        behind: Scene,
+        owners: dict[int, np.ndarray],
+        filmed: np.ndarray,
+        dissolving: np.ndarray,
     ) -> Iterator[np.ndarray]:
-        """The frames without the lifted sprites. `behind` is all the rest as it was solved, and fills in for them."""
+        """The frames without the lifted sprites. `behind` is all the rest as it was solved, and fills in for them.
+
+        The two masks tell on which of the clip's frames the video will show, and on which it holds a dissolve.
+        """
         before, bare = None, np.empty(0)
         rows = zip(frames, self._clip.read(frames), render(behind, frames), self._layers(frames), strict=True)
         for frame, source, backdrop, layers in rows:
@@ -61,7 +69,9 @@ class FramePass:
                 backdrop = self._corrected(backdrop, source, layers, list(claims.values()))
             for position, claim in claims.items():
                 self._repaint(frame, layers, self._lifted.index(position), self._enlarged(claim), source, backdrop)
-            bare = self._without(layers, source, backdrop, foreign, frame) if is_video else backdrop
+            bare = self._without(layers, source, backdrop, foreign, frame) if filmed[frame] else backdrop
+            if filmed[frame] and dissolving[frame]:
+                bare = self._mended(frame, layers, source, bare)
             yield bare
 
     def over_footage(self, frames: Sequence[int]) -> Iterator[np.ndarray]:
@@ -71,14 +81,7 @@ class FramePass:
         for frame, source, bare, layers in zip(
             frames, self._clip.read(frames), cleaned, self._layers(frames), strict=True
         ):
-            if (wrong := self._wrong(layers, source, bare)) is not None:
-                unclaimed = wrong.copy()
-                for place in reversed(range(len(layers))):
-                    if (claim := unclaimed & self._covered(layers[place : place + 1], COVERING, 1)).any():
-                        self._repaint(frame, layers, place, claim, source, bare)
-                        unclaimed &= ~claim
-                bare = np.where(unclaimed[..., None], source, bare)
-            yield bare
+            yield self._mended(frame, layers, source, bare)
         self.invented |= cleaned.invented
 
     def _layers(self, frames: Sequence[int]) -> Iterator[Layers]:
@@ -140,6 +143,16 @@ class FramePass:
                 if patch and (wrong & self._covered([patch], COVERING, 0)).any():
                     self._keep(frame, layers, place, held_out(patch, wrong))
         return bare
+
+    def _mended(self, frame: int, layers: Layers, source: np.ndarray, bare: np.ndarray) -> np.ndarray:
+        """Whatever is visibly wrong is repainted in the frontmost sprite there, or else put back in the bare frame."""
+        if (wrong := self._wrong(layers, source, bare)) is None:
+            return bare
+        for place in reversed(range(len(layers))):
+            if (claim := wrong & self._covered(layers[place : place + 1], COVERING, 1)).any():
+                self._repaint(frame, layers, place, claim, source, bare)
+                wrong &= ~claim
+        return np.where(wrong[..., None], source, bare)
 
     def _wrong(self, layers: Layers, source: np.ndarray, bare: np.ndarray) -> np.ndarray | None:
         """(h, w) the pixels that make the layers over `bare` visibly unlike the source; None if there are none."""

@@ -27,8 +27,12 @@ REACH = 0.06
 """A stray piece may be this share of the frame's longer side from where its sprite is, or was a frame ago."""
 LARGEST_PIECE = 6
 """Times its sprite's area. Anything larger, such as a wipe in the colour of some text, is another thing."""
+MATCHED = 0.6
+"""The share of a stray piece that has to be in its sprite's colours."""
 RESTING_SECONDS, RESTING_SHARE = 0.3, 0.7
 """A piece that keeps this share of its pixels for this long is an element at rest, and no part of an entrance."""
+AT_HOME = 0.85
+"""A piece at rest is a sprite whose track was lost if this share of it lies where that sprite was."""
 ON_BODY = 0.6
 """A piece in foreign colours with this share on a sprite is that sprite changing. With less, it passes by."""
 
@@ -58,23 +62,29 @@ def find_owners(
     palettes = {k: palette_of(scene.sprites[k].textures[0]) for k in lifted}
     bodies: dict[int, np.ndarray] = {}
     suspects: dict[int, _Suspect] = {}
-    areas, before = dict.fromkeys(lifted, 0), None
+    areas: dict[int, dict[int, int]] = {k: {} for k in lifted}
+    before = None
     for frame, *layers in zip(frames, *(patches(small, k, frames) for k in range(len(scene.sprites))), strict=True):
         if (now := (scanned.distinct[frame], layers)) == before and frame - 1 not in suspects:
             bodies[frame] = bodies[max(bodies)]
             continue
         before, source = now, scanned.footage.frames[now[0]]
         error = source[..., :3] - _composite(layers, source, underlay)
-        bodies[frame] = _bodies(layers, lifted, source, areas)
+        bodies[frame] = _bodies(layers, lifted, source)
+        for position, area in enumerate(np.bincount(bodies[frame].ravel()).tolist()):
+            if position and area:
+                areas[position][frame] = area
         if (noticed := flaws(error, side, scanned.factor)).any():
             differs = largest_channel(np.abs(error)) > 255 * (2 * scanned.footage.noise + 0.02)
             wrong = np.flatnonzero(touching(dilate(differs, 1), noticed) & differs)
             suspect = _examine(wrong, source, error, layers, bodies[frame], palettes, underlay)
             suspects[frame] = replace(suspect, resting=_resting(wrong, frame, scanned, scene.fps))
+    largest = {k: max(seen.values(), default=0) for k, seen in areas.items()}
     for step in (1, -1):
         for frame in sorted(suspects)[::step]:
             nearby = [_territory(bodies[t], suspects.get(t)) for t in (frame, frame - step) if t in bodies]
-            _claim_strays(suspects[frame], nearby, areas)
+            homes = {k: bodies[min(seen, key=lambda t: abs(t - frame))] == k for k, seen in areas.items() if seen}
+            _claim_strays(suspects[frame], nearby, homes, largest)
     owners = {t: _settled(suspect, bodies[t], side, scanned.factor) for t, suspect in suspects.items()}
     return {frame: found for frame, found in owners.items() if found.any()}
 
@@ -98,16 +108,13 @@ def _composite(layers: Sequence[Patch | None], like: np.ndarray, underlay: Seque
     return canvas[..., :3]
 
 
-def _bodies(
-    layers: Sequence[Patch | None], lifted: Sequence[int], like: np.ndarray, areas: dict[int, int]
-) -> np.ndarray:
-    """The frontmost lifted sprite on each pixel. `areas` keeps the most pixels that each has covered."""
+def _bodies(layers: Sequence[Patch | None], lifted: Sequence[int], like: np.ndarray) -> np.ndarray:
+    """The frontmost lifted sprite on each pixel."""
     found = np.zeros(like.shape[:2], np.uint8)
     for position in lifted:
         if patch := layers[position]:
             body = patch.pixels[..., 3] * patch.opacity > COVERING
             found[within(patch.box, (0, 0))][body] = position
-            areas[position] = max(areas[position], int(body.sum()))
     return found
 
 
@@ -156,24 +163,35 @@ def _territory(bodies: np.ndarray, suspect: _Suspect | None) -> np.ndarray:
     return bodies if suspect is None else np.where((owners := _painted(suspect, suspect.owner, bodies)), owners, bodies)
 
 
-def _claim_strays(suspect: _Suspect, territories: list[np.ndarray], areas: dict[int, int]) -> None:
-    """Each changing piece in a sprite's colours goes to the nearest such sprite that is within reach."""
+def _claim_strays(
+    suspect: _Suspect, territories: list[np.ndarray], homes: dict[int, np.ndarray], areas: dict[int, int]
+) -> None:
+    """A changing piece that is mostly in the colours of sprites within reach is shared out among them.
+
+    So is one at rest, if it lies just where a sprite is on the nearest frame that draws it: in its `homes`.
+    """
     like, free = territories[0], suspect.owner == NOBODY
-    nearest = np.full(len(free), np.inf)
+    labels, count = pieces(dilate(_painted(suspect, free, like), 1))
+    labels = labels.ravel()[suspect.wrong] * free
+    sizes, room = totals(labels, count), np.zeros(count)
+    claimant, nearest, matched = np.zeros_like(suspect.owner), np.full(len(free), np.inf), np.zeros_like(free)
+    at_home = np.zeros_like(free)
     for position, alike in suspect.alike.items():
-        if (
-            not (stray := alike & free).any()
-            or not (own := np.any([each == position for each in territories], 0)).any()
-        ):
+        own = np.max([each == position for each in territories], 0)
+        if not (alike & free).any() or not own.any():
             continue
         distance = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L2, 3).ravel()[suspect.wrong]
-        labels, count = pieces(dilate(_painted(suspect, stray, like), 1))
-        labels = labels.ravel()[suspect.wrong] * stray
-        sizes = totals(labels, count)
-        is_near = totals(labels, count, distance < REACH * max(like.shape)) > 0
-        moves = totals(labels, count, suspect.resting) < RESTING_SHARE * sizes
-        taken = stray & (is_near & moves & (sizes < LARGEST_PIECE * areas[position]))[labels] & (distance < nearest)
-        suspect.owner[taken], nearest[taken] = position, distance[taken]
+        is_near = totals(labels, count, alike & (distance < REACH * max(like.shape))) > 0
+        room += is_near * LARGEST_PIECE * areas[position]
+        matched |= alike & is_near[labels]
+        at_home |= alike & dilate(homes[position], 1).ravel()[suspect.wrong]
+        # A pixel in a sprite's colours goes to it before any that is merely nearer.
+        distance = np.where(is_near[labels], distance + ~alike * max(like.shape), np.inf)
+        claimant[distance < nearest], nearest = position, np.minimum(nearest, distance)
+    moves = totals(labels, count, suspect.resting) < RESTING_SHARE * sizes
+    moves |= totals(labels, count, at_home) > AT_HOME * sizes
+    taken = free & (moves & (sizes < room) & (totals(labels, count, matched) > MATCHED * sizes))[labels]
+    suspect.owner[taken] = claimant[taken]
 
 
 def _settled(suspect: _Suspect, bodies: np.ndarray, side: int, factor: int) -> np.ndarray:

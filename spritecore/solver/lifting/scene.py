@@ -31,28 +31,25 @@ def lift(
     report: Callable[[float], None],
 ) -> Scene:
     """The scene, showing what the clip shows. With `boxed`, the positions of the user's sprites, others stay behind."""
-    live = np.zeros(scene.frame_count, bool)
-    for shot in shots:
-        live[shot.first : shot.end] |= shot.is_live
+    live = _on_frames(shots, [shot.is_live for shot in shots])
     underlay, clip = (clip.colour, clip.whole) if isinstance(clip, Flattened) else ((0, 0, 0), clip)
     scene, lifted, owners = _planned(scene, scanned, np.flatnonzero(~live).tolist(), boxed, underlay)
     behind = replace(scene, sprites=[sprite for k, sprite in enumerate(scene.sprites) if k not in lifted])
-    unexplained = [frame for frame, found in owners.items() if (found == VIDEO).any()]
-    filmed = [
-        shot.is_live
-        or any(shot.first <= frame < shot.end for frame in unexplained)
-        or any(sprite.shot == number and not sprite.is_background for sprite in behind.sprites)
-        for number, shot in enumerate(shots)
-    ]
+    filmed = _filmed(shots, behind, [frame for frame, found in owners.items() if (found == VIDEO).any()])
     scene = over_video(scene, shots, filmed)
     work = FramePass(clip, scene, lifted, scanned)
+    shown, dissolving = _on_frames(shots, filmed), _on_frames(shots, [True] * len(shots), 2)
     backdrops: list[Sprite] = []
     if any(filmed):
 
         def stream() -> Iterator[np.ndarray]:
             for is_live, run in groupby(range(scene.frame_count), live.__getitem__):
                 frames = list(run)
-                made = work.over_footage(frames) if is_live else work.over_graphics(frames, behind, owners, True)
+                made = (
+                    work.over_footage(frames)
+                    if is_live
+                    else work.over_graphics(frames, behind, owners, shown, dissolving)
+                )
                 for frame, picture in zip(frames, made, strict=True):
                     report(frame / scene.frame_count)
                     yield picture
@@ -62,7 +59,7 @@ def lift(
             backdrops[0], invented=work.invented, confidence=round(1 - float(work.invented.mean()), 3)
         )
     else:
-        for done, _ in enumerate(work.over_graphics(sorted(owners), behind, owners, False)):
+        for done, _ in enumerate(work.over_graphics(sorted(owners), behind, owners, shown, dissolving)):
             report(done / len(owners))
     sprites = [
         touched_up(sprite, work.cuttings[k], scene.frame_count) if k in lifted else sprite
@@ -70,6 +67,29 @@ def lift(
         if k in lifted or (sprite.is_background and not filmed[sprite.shot])
     ]
     return replace(scene, sprites=backdrops + sprites)
+
+
+def _filmed(shots: Sequence[ShotSpan], behind: Scene, unexplained: list[int]) -> list[bool]:
+    """Which shots need the video: those that are live, or have a sprite that stays behind or an unexplained frame."""
+    left = {sprite.shot for sprite in behind.sprites if not sprite.is_background}
+    filmed = [shot.is_live or number in left for number, shot in enumerate(shots)]
+    # A dissolve is in two shots, and either will do. So it is looked at last.
+    holders = ([k for k, shot in enumerate(shots) if shot.first <= frame < shot.end] for frame in unexplained)
+    for numbers in sorted(holders, key=len):
+        filmed[numbers[0]] |= not any(filmed[k] for k in numbers)
+    return filmed
+
+
+def _on_frames(shots: Sequence[ShotSpan], chosen: Sequence[bool], least: int = 1) -> np.ndarray:
+    """(frames,) whether each belongs to this many of the chosen shots."""
+    frames = np.arange(shots[-1].end)
+    return (
+        sum(
+            (each * ((shot.first <= frames) & (frames < shot.end)) for shot, each in zip(shots, chosen, strict=True)),
+            0 * frames,
+        )
+        >= least
+    )
 
 
 def _planned(

@@ -155,7 +155,8 @@ class Leads:
         row, mask = found
         frame = int(self.frames[row])
         one = _one_thing(self.errors[row] > 0, mask, footage.image(frame), self.errors[row]) & ~self.tried[row]
-        return Lead(frame, one, bool(self.steady[row][one & ~erode(one, 1)].mean() > RESTING), mask)
+        outline = one & ~erode(one, 1)  # which a lead that fills the frame does not have
+        return Lead(frame, one, bool(self.steady[row][outline].sum() > RESTING * outline.sum()), mask)
 
     def retire(self, lead: Lead) -> None:
         """Rule a lead out on its own frame, and on every other that shows the same there."""

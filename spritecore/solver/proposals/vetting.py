@@ -51,7 +51,7 @@ def in_plate(stack: Stack, lead: Lead) -> bool:
     outline = lead.mask & ~erode(lead.mask, 1)
     plate, frame = (slope(image)[outline] for image in (stack.plate(lead.frame), stack.footage.image(lead.frame)))
     is_thin = not erode(lead.mask, 4).any()
-    return bool(np.mean(plate > PLATE_EDGE * frame) > PLATE_OUTLINE) and is_thin
+    return bool(np.sum(plate > PLATE_EDGE * frame) > PLATE_OUTLINE * outline.sum()) and is_thin
 
 
 def is_backdrop(stack: Stack, index: int) -> bool:

@@ -4,6 +4,7 @@ import warnings
 from contextlib import contextmanager
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -188,6 +189,14 @@ def foreground(scene):
 def pictures(scene, hide=()):
     """(frames, h, w, 4) straight, 0..1."""
     return np.stack(list(spritecore.render_frames(scene, hide=hide, device="cpu"))) / np.float32(255)
+
+
+def worst_patch(scene, expected, hide=()):
+    """The largest mean error over 7x7 pixels of any frame, against (frames, h, w, 3 or 4) straight 0..1."""
+    got, want = pictures(scene, hide), np.pad(expected, [(0, 0)] * 3 + [(0, 4 - expected.shape[3])], constant_values=1)
+    for frames in (got, want):
+        frames[..., :3] *= frames[..., 3:]
+    return max(np.abs(cv2.blur(error, (7, 7))).max() for error in got - want)
 
 
 def has_note(scene, words):
