@@ -2,20 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from string import ascii_lowercase
 from typing import Any, get_args
 
 import bpy
 import numpy as np
 
 from ..bridge import y_up
-from ..model.curves import Curve, Interpolation, Key
+from ..model import affine
+from ..model.curves import Curve, Interpolation, Key, through
 from ..model.motion import CHANNELS
+from .stored import state
 
 FADE = "fade"
 """A custom property that multiplies the opacity, as the delta transforms do the other channels."""
 PICTURE = "picture"
 """A custom property that picks a flexible sprite's texture."""
+VIDEO_FRAME = "video_frame"
+"""A custom property that picks a video's frame, counted from 0 and rounded down."""
+TOUCH_UP = "touch_up"
+"""A custom property that picks a touch-up, counted from 1. At 0 there is none."""
 SHEAR = "Shear"
+"""A plane's shape key, and a group's custom property."""
+INVERSE = "matrix_parent_inverse"
 BASE = {
     "x": ("location", 0),
     "y": ("location", 1),
@@ -54,6 +63,8 @@ class Channel:
             holder, _, name = self.path.rpartition(".")
             held = self.owner.path_resolve(holder)
             setattr(held, name, type(getattr(held, name))(value))
+        if self.path.startswith("["):
+            self.owner.update_tag()  # Blender does not notice a script's change to a custom property
 
     @property
     def is_keyed(self) -> bool:
@@ -78,6 +89,9 @@ class Channel:
         if is_plain and keys and all(key.interpolation in get_args(Interpolation) for key in keys):
             return Curve(keys[0].value, keys)
         return None
+
+    def read_or_sample(self, frames: Sequence[float]) -> Curve:
+        return self.read() or through(frames, self.evaluate(frames).tolist())
 
     def write(self, curve: Curve) -> None:
         if self.fcurve:
@@ -137,17 +151,43 @@ def added(sprite: bpy.types.Object, name: str) -> Channel:
     return Channel(sprite, f'["{FADE}"]') if name == "opacity" else Channel(sprite, f"delta_{path}", index)
 
 
+def custom(owner: bpy.types.Object, name: str, index: int | None = None) -> Channel:
+    return Channel(owner, f'["{name}"]', index)
+
+
+def remove_custom(owner: bpy.types.Object, name: str) -> None:
+    """With its keys."""
+    if name in owner:
+        for curve in [each for each in fcurves(owner) if each.data_path == f'["{name}"]']:
+            fcurves(owner).remove(curve)
+        del owner[name]
+        owner.update_tag()
+
+
+def shutter(scene: bpy.types.Scene) -> Channel:
+    """In frames."""
+    return Channel(scene, "render.motion_blur_shutter")
+
+
 def shear(sprite: bpy.types.Object) -> Channel | None:
+    if SHEAR in sprite:
+        return custom(sprite, SHEAR)
     shapes = getattr(sprite.data, "shape_keys", None)
     return Channel(shapes, f'key_blocks["{SHEAR}"].value') if shapes and SHEAR in shapes.key_blocks else None
 
 
 def picture(sprite: bpy.types.Object) -> Channel | None:
-    return Channel(sprite, f'["{PICTURE}"]') if PICTURE in sprite else None
+    return custom(sprite, PICTURE) if PICTURE in sprite else None
+
+
+def timing(sprite: bpy.types.Object) -> list[Channel]:
+    """The channels that pick what it shows on each frame."""
+    return [custom(sprite, name) for name in (PICTURE, VIDEO_FRAME, TOUCH_UP) if name in sprite]
 
 
 def all_fcurves(sprite: bpy.types.Object) -> list[Any]:
-    return [*fcurves(sprite), *fcurves(getattr(sprite.data, "shape_keys", None))]
+    """Of a sprite or a group: its motion, its effects, its window and the timing of its content."""
+    return [*fcurves(sprite), *fcurves(getattr(sprite.data, "shape_keys", None)), *fcurves(state(sprite).window)]
 
 
 def evaluate(sprite: bpy.types.Object, name: str, frames: Sequence[float]) -> np.ndarray:
@@ -162,7 +202,13 @@ def evaluate(sprite: bpy.types.Object, name: str, frames: Sequence[float]) -> np
 
 
 def largest_scale(sprite: bpy.types.Object, frames: Sequence[float]) -> float:
-    return max(float(np.abs([evaluate(sprite, name, frames) for name in ("scale_x", "scale_y")]).max()), 0.01)
+    return max(float(world_scale(sprite, frames).max()), 0.01)
+
+
+def world_scale(sprite: bpy.types.Object, frames: Sequence[float]) -> np.ndarray:
+    """(n,) along the axis that it and its parents enlarge the most."""
+    own = np.abs([evaluate(sprite, name, frames) for name in ("scale_x", "scale_y")]).max(0)
+    return own * np.linalg.norm(parent_matrices(sprite, frames)[..., :2], axis=1).max(1)
 
 
 def sample(curve: Curve, frames: Sequence[float]) -> np.ndarray:
@@ -176,8 +222,63 @@ def sample(curve: Curve, frames: Sequence[float]) -> np.ndarray:
 
 
 def matrices(sprite: bpy.types.Object, frames: Sequence[float]) -> np.ndarray:
-    """(n, 2, 3) from the object's own x and y to the world's, by its keys alone."""
+    """(n, 2, 3) from the object's own x and y to the space that its keys are in, by those keys alone."""
     return y_up.compose(*(evaluate(sprite, name, frames) for name in CHANNELS[:6]))
+
+
+def world_matrices(owner: bpy.types.Object, frames: Sequence[float]) -> np.ndarray:
+    """(n, 2, 3) from the object's own x and y to the world's, by its keys and its parents'."""
+    return affine.chain(parent_matrices(owner, frames), matrices(owner, frames))
+
+
+def parent_matrices(owner: bpy.types.Object, frames: Sequence[float]) -> np.ndarray:
+    """(n, 2, 3) from the space that its keys are in to the world."""
+    if not (parent := owner.parent):
+        return np.tile(np.eye(2, 3), (len(frames), 1, 1))
+    # Only a group passes its shear on. A plane's is in its mesh.
+    names = CHANNELS[: 6 if state(parent).is_group else 5]
+    own = y_up.compose(*(evaluate(parent, name, frames) for name in names))
+    return affine.chain(affine.chain(parent_matrices(parent, frames), own), parent_inverse(owner))
+
+
+def parent_inverse(child: bpy.types.Object) -> np.ndarray:
+    """(2, 3) from the space that its keys are in to its parent's own x and y."""
+    matrix = np.array(child.matrix_parent_inverse)
+    if follows_shear(child):
+        matrix[0] = state(child).unsheared_row
+    return matrix[:2, [0, 1, 3]]
+
+
+def follows_shear(child: bpy.types.Object) -> bool:
+    return any(driver.data_path == INVERSE for driver in getattr(child.animation_data, "drivers", []))
+
+
+def world_opacity(owner: bpy.types.Object, frames: Sequence[float]) -> np.ndarray:
+    """(n,) its own times its groups'."""
+    opacity = evaluate(owner, "opacity", frames)
+    while owner := owner.parent:
+        opacity = opacity * evaluate(owner, "opacity", frames) if state(owner).is_group else opacity
+    return opacity
+
+
+def add_fade(owner: bpy.types.Object) -> None:
+    owner[FADE] = 1.0
+    owner.id_properties_ui(FADE).update(min=0, max=1, description="Multiplies the opacity")
+
+
+def drive(holder: Any, path: str, expression: str, channels: Sequence[Channel], index: int = -1) -> Any:
+    """A driver's F-curve. The expression calls the channels a, b, c..., and must be one that needs no Python."""
+    curve = holder.driver_add(path, index)
+    curve.keyframe_points.clear()
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    for name, channel in zip(ascii_lowercase, channels, strict=False):
+        variable = curve.driver.variables.new()
+        variable.name, target = name, variable.targets[0]
+        target.id = channel.owner
+        target.data_path = channel.path if channel.index is None else f"{channel.path}[{channel.index}]"
+    curve.driver.expression = expression
+    return curve
 
 
 def copy_keys(source: Any, target: Any) -> None:

@@ -1,10 +1,14 @@
 """From the result's pixels (y down, frames from 0) to Blender's units (y up, the frame's centre at the origin)."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import bpy
+import numpy as np
 
-from ..model.curves import Curve
+from ..model.curves import Curve, through
+from ..model.effects import Effects
 from .stored import state
 
 PIXEL = 0.01
@@ -57,6 +61,41 @@ class Stage:
         gain, offset = self._mapping(channel)
         return curve.scaled(1 / gain, -offset / gain).retimed(1 / self.stretch, -self.start / self.stretch)
 
+    def steps(self, values: Sequence[int]) -> Curve:
+        """A curve that holds each of these for one of the result's frames."""
+        # A hair early, so that rounding never leaves a frame on the value before.
+        return through([self.frame(index) - 0.01 for index in range(len(values))], values, "constant")
+
+    def effects_to_blender(self, effects: Effects, to_local: Callable[[Any], np.ndarray]) -> Effects:
+        """`to_local` leads from the owner's pixels to its own x and y."""
+        return _converted(effects, self.to_blender, to_local)
+
+    def effects_to_result(self, effects: Effects, to_pixels: Callable[[Any], np.ndarray]) -> Effects:
+        return _converted(effects, self.to_result, to_pixels)
+
+    def to_units(self, points: Any) -> np.ndarray:
+        """From (..., 2) points of the frame, or of a group's space."""
+        return (np.asarray(points) - (self.width / 2, self.height / 2)) * (PIXEL, -PIXEL)
+
+    def to_pixels(self, points: Any) -> np.ndarray:
+        return np.asarray(points) / (PIXEL, -PIXEL) + (self.width / 2, self.height / 2)
+
     def _mapping(self, channel: str) -> tuple[float, float]:
-        mappings = {"x": (PIXEL, -self.width / 2 * PIXEL), "y": (-PIXEL, self.height / 2 * PIXEL), "rotation": (-1, 0)}
-        return mappings.get(channel, (1, 0))
+        return {
+            "x": (PIXEL, -self.width / 2 * PIXEL),
+            "y": (-PIXEL, self.height / 2 * PIXEL),
+            "rotation": (-1, 0),
+            "width": (PIXEL, 0),
+            "height": (PIXEL, 0),
+            "shutter": (self.stretch / 360, 0),
+        }.get(channel, (1, 0))
+
+
+def _converted(effects: Effects, convert: Callable[[str, Curve], Curve], place: Callable[[Any], np.ndarray]) -> Effects:
+    window, reveal = effects.window, effects.reveal
+    if window:
+        window = replace(window, curves={name: convert(name, curve) for name, curve in window.curves.items()})
+    if reveal:
+        box = reveal.box and tuple(place(np.reshape(reveal.box, (2, 2))).ravel().tolist())
+        reveal = replace(reveal, progress=convert("progress", reveal.progress), box=box)
+    return replace(effects.with_curves(lambda curve: convert("", curve)), window=window, reveal=reveal)

@@ -9,6 +9,13 @@ from .planes import Layout
 
 SUBSAMPLES = 4
 LARGEST_SIDE = 4096
+BLUR_MODIFIER = "Blur Stand-in"
+LEAST_BLUR = 0.2
+"""In pixels. Up to this, the letters themselves are drawn."""
+SHAPING = (
+    *("body", "size", "shear", "align_x", "align_y", "offset_x", "offset_y"),
+    *("space_line", "space_word", "space_character"),
+)
 
 
 def soften(text: bpy.types.Object, zoom: float) -> None:
@@ -33,6 +40,20 @@ def triangles(text: bpy.types.Object) -> np.ndarray:
     text.to_mesh_clear()
     shape.offset, shape.bevel_depth = offset, rim
     return np.array(corners).reshape(-1, 3, 2)
+
+
+def ink_box(text: bpy.types.Object) -> np.ndarray:
+    """(2, 2) the top left and the bottom right of its letters, in its own x and y."""
+    points = triangles(text).reshape(-1, 2)
+    (left, bottom), (right, top) = (points.min(0), points.max(0)) if len(points) else ((0, 0), (1, 1))
+    return np.array([(left, top), (right, bottom)])
+
+
+def stamp(text: bpy.types.Object) -> str:
+    """Changes when its letters do. Unlike measuring them, this leaves the text untouched."""
+    shape = text.data
+    weight = round(shape.offset + shape.bevel_depth / 2, 4) + 0.0
+    return repr([*(getattr(shape, name) for name in SHAPING), shape.font and shape.font.name, weight])
 
 
 def rasterise(text: bpy.types.Object, zoom: float) -> tuple[np.ndarray, Layout]:

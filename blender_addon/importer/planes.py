@@ -8,13 +8,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..model.curves import Curve, Point, through
+from ..model import affine
+from ..model.curves import Curve, Point
 from ..model.errors import SpriteError
 from ..model.scene import Sprite
 from ..model.storage.animation_json import track_to_json
-from . import animation, materials, textures
+from . import animation, effects, groups, materials, textures, touch_ups, videos
 from .axes import LAYER_GAP, PIXEL, Stage
-from .stored import state
+from .stored import discard, state
 
 BACKDROP_MARGIN = 0.05
 """How far a background's edge continues, as a share of its size."""
@@ -65,8 +66,12 @@ def new_plane(record: Sprite, stage: Stage, collection: bpy.types.Collection, ex
 
 
 def show_record(sprite: bpy.types.Object, record: Sprite, stage: Stage, extend: bool) -> None:
-    """Give a plane the record's picture and motion, in place of any that it has."""
+    """Give a plane the record's content, motion and effects, in place of any that it has.
+
+    It joins the scene's group of the record's parent id, if there is one. Follow this with `suit_content`.
+    """
     kept = state(sprite)
+    kept.id = kept.id or record.id
     kept.confidence = record.confidence
     kept.doubtful_frames = " ".join(str(round(stage.frame(index))) for index in record.doubtful_frames)
     kept.track = json.dumps(track_to_json(record.track), separators=(",", ":")) if record.track else ""
@@ -74,24 +79,25 @@ def show_record(sprite: bpy.types.Object, record: Sprite, stage: Stage, extend: 
     pictures = record.textures
     if len(pictures) > 1:
         step = -(-len(pictures) // textures.MOST_TILES)
-        pictures, shown = (
-            pictures[::step],
-            [0] if record.texture_index is None else (record.texture_index // step).tolist(),
-        )
-        # A hair early, so that rounding never leaves a frame on the picture before.
-        frames = [stage.frame(index) - 0.01 for index in range(len(shown))]
-        animation.Channel(sprite, f'["{animation.PICTURE}"]').write(through(frames, shown, "constant"))
+        pictures = pictures[::step]
+        shown = [0] if record.texture_index is None else (record.texture_index // step).tolist()
+        animation.custom(sprite, animation.PICTURE).write(stage.steps(shown))
     invented = textures.pack(f"{record.name} invented", [record.invented]) if record.invented else None
     image = textures.add_thumbnail(textures.pack(record.name, pictures))
     set_material(sprite, materials.new_material(record.name, image, invented, extend))
+    if record.video:
+        videos.write(sprite, record.video, stage)
+    touch_ups.write(sprite, record.touch_ups, stage)
+    if record.parent and (group := groups.with_id(sprite.users_scene[0], record.parent)) not in (None, sprite.parent):
+        groups.set_parent(sprite, group)
     set_motion(sprite, record, stage)
+    effects.write(sprite, stage.effects_to_blender(record.effects, Layout(record.size, record.motion.anchor).to_local))
 
 
 def make_rigid(sprite: bpy.types.Object) -> None:
-    """Take away what picks a flexible sprite's pictures."""
-    if chooser := animation.picture(sprite):
-        chooser.write(Curve(0))
-        del sprite[animation.PICTURE]
+    """Take away what picks its pictures, its video's frames and its touch-ups."""
+    for name in (animation.PICTURE, animation.VIDEO_FRAME, animation.TOUCH_UP):
+        animation.remove_custom(sprite, name)
 
 
 def forget_picture(sprite: bpy.types.Object) -> None:
@@ -109,9 +115,8 @@ def mark(sprite: bpy.types.Object, label: str, is_background: bool, shot: int) -
     """Make an object a sprite."""
     kept = state(sprite)
     kept.is_sprite, kept.label, kept.is_background, kept.shot = True, label, is_background, shot
-    sprite[animation.FADE] = 1.0
-    sprite.id_properties_ui(animation.FADE).update(min=0, max=1, description="Multiplies the sprite's opacity")
-    sprite.lock_location[2] = sprite.lock_rotation[0] = sprite.lock_rotation[1] = sprite.lock_scale[2] = True
+    animation.add_fade(sprite)
+    groups.keep_flat(sprite)
 
 
 def set_motion(sprite: bpy.types.Object, record: Sprite, stage: Stage) -> None:
@@ -124,14 +129,9 @@ def set_motion(sprite: bpy.types.Object, record: Sprite, stage: Stage) -> None:
 
 def lay_out(sprite: bpy.types.Object, layout: Layout, shear: Curve) -> None:
     """Give the sprite a new plane, with the material that it has."""
-    size = np.array(layout.size, float)
-    # One texel more lets the edge fade out as the core's does. Beyond a tile lies the next picture.
-    margin = 0 if animation.picture(sprite) else size * BACKDROP_MARGIN if state(sprite).is_background else 1
-    (left, top), (right, bottom) = np.zeros(2) - margin, size + margin
-    corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
     mesh = bpy.data.meshes.new(sprite.name)
-    mesh.from_pydata([(x, y, 0) for x, y in layout.to_local(corners)], [], [(0, 1, 2, 3)])
-    mesh.uv_layers.new().data.foreach_set("uv", (corners / size * (1, -1) + (0, 1)).ravel())
+    mesh.from_pydata(np.zeros((4, 3)).tolist(), [], [(0, 1, 2, 3)])
+    mesh.uv_layers.new()
     mesh.materials.append(sprite.active_material)
     old, sprite.data = sprite.data, mesh
     discard(old)
@@ -139,10 +139,38 @@ def lay_out(sprite: bpy.types.Object, layout: Layout, shear: Curve) -> None:
         sprite.shape_key_add(name="Basis")
         shape = sprite.shape_key_add(name=animation.SHEAR)
         shape.slider_min, shape.slider_max = -MOST_SHEAR, MOST_SHEAR
-        for point in shape.data:
-            point.co.x -= point.co.y
     if channel := animation.shear(sprite):
         channel.write(shear)
+    cover(sprite, layout, usual_box(sprite, layout))
+
+
+def usual_box(sprite: bpy.types.Object, layout: Layout) -> np.ndarray:
+    """(2, 2) the top-left and bottom-right texture points of a plane that needs no room for blur or touch-ups."""
+    size = np.array(layout.size, float)
+    # One texel more lets the edge fade out as the core's does. Beyond a tile lies the next picture.
+    margin = 0 if animation.picture(sprite) else size * BACKDROP_MARGIN if state(sprite).is_background else 1
+    return np.array([np.zeros(2) - margin, size + margin])
+
+
+def cover(sprite: bpy.types.Object, layout: Layout, box: np.ndarray) -> None:
+    """Move the plane's corners to those of a box of texture points. The picture stays where it is."""
+    mesh, corners = sprite.data, affine.corners(box.ravel())[::-1]
+    local = np.c_[layout.to_local(corners), np.zeros(4)]
+    mesh.vertices.foreach_set("co", local.ravel())
+    mesh.uv_layers[0].data.foreach_set("uv", (corners / layout.size * (1, -1) + (0, 1)).ravel())
+    for shape in mesh.shape_keys.key_blocks if mesh.shape_keys else []:
+        lean = local[:, 1:2] * (1, 0, 0) if shape.name == animation.SHEAR else 0
+        shape.data.foreach_set("co", (local - lean).ravel())
+    mesh.update()
+
+
+def covered(sprite: bpy.types.Object, layout: Layout) -> np.ndarray | None:
+    """The box that `cover` was last given, or None if the mesh has been edited into another shape."""
+    mesh = sprite.data
+    if [corner.vertex_index for corner in mesh.loops] != [0, 1, 2, 3]:
+        return None
+    corners = layout.to_texture([vertex.co[:2] for vertex in mesh.vertices])[::-1]
+    return corners[::2] if np.allclose(corners, affine.corners(corners[::2].ravel()), atol=0.05) else None
 
 
 def layout_of(sprite: bpy.types.Object) -> Layout:
@@ -169,19 +197,20 @@ def is_as_solved(sprite: bpy.types.Object) -> bool:
     return state(sprite).fingerprint == fingerprint(sprite)
 
 
+def duplicate(sprite: bpy.types.Object) -> bpy.types.Object:
+    """In the same collections and at the same depth, with keys, a material and a window of its own."""
+    copy = sprite.copy()
+    copy.data = sprite.data.copy()
+    copy.active_material = sprite.active_material and sprite.active_material.copy()
+    animation.copy_keys(sprite, copy)
+    animation.copy_keys(getattr(sprite.data, "shape_keys", None), getattr(copy.data, "shape_keys", None))
+    state(copy).id = groups.new_id()
+    for collection in sprite.users_collection:
+        collection.objects.link(copy)
+    effects.copy_window(copy)
+    return copy
+
+
 def remove(sprite: bpy.types.Object) -> None:
-    leftovers = [sprite.data, sprite.animation_data and sprite.animation_data.action]
-    bpy.data.objects.remove(sprite)
-    for block in leftovers:
-        discard(block)
-
-
-def discard(block: Any) -> None:
-    """Delete a mesh, material, image or action that nothing uses any more, and then what only it used."""
-    if block is None or block.users:
-        return
-    nodes = block.node_tree.nodes if getattr(block, "node_tree", None) else []
-    used = {*getattr(block, "materials", []), *(getattr(node, "image", None) for node in nodes)}
-    bpy.data.batch_remove([block])
-    for each in used:
-        discard(each)
+    """With its window, and the data that only it used."""
+    groups.delete(sprite)

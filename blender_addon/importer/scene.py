@@ -1,25 +1,23 @@
 """A result as a new scene that renders what the core renders."""
 
-from contextlib import suppress
+import json
 from itertools import pairwise
 
 import bpy
-import numpy as np
 
 from ..bridge.result import Result
+from ..model.curves import Curve
 from ..model.errors import SpriteError
-from . import animation, lettering, materials, planes, textures
+from ..model.source import SourceFacts
+from . import animation, effects, groups, lettering, materials, planes, sampling, textures, wiring
 from .axes import FIRST_FRAME, PIXEL, Stage
+from .looks import Look
 from .stored import VERSION, state
 
 CAMERA_HEIGHT = 20
 MOST_LAYERS = 256
-SMOOTH_SAMPLES = 4
-ALIASING_SIZE = 0.5
-ALIASING_TEXEL = 0.45
-"""Pixels to a texel below which a resting picture aliases. A half is exact, and a measured half may be a bit less."""
-FAINT = 0.05
-"""A sprite whose scale times its opacity is below this is not in view."""
+WIDE_SPACES = {9: "Rec.2020", 11: "Display P3", 12: "Display P3"}
+"""Blender's names for colour primaries, by their numbers in ITU-T H.273."""
 
 
 def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Scene:
@@ -33,6 +31,7 @@ def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Sc
     thinned = [record.name for record in result.sprites if len(record.textures) > textures.MOST_TILES]
     notes = [f"{name} has over {textures.MOST_TILES} pictures, so Blender skips some evenly." for name in thinned]
     kept.source, kept.notes = result.source or "", "\n".join([*result.notes, *notes])
+    kept.source_facts, kept.job = json.dumps(result.source_facts.to_json()), result.job
     stage = Stage.as_built(scene)
     scene.frame_start, scene.frame_end = FIRST_FRAME, FIRST_FRAME + stage.length - 1
     scene.render.fps = max(1, round(result.fps * stretch))
@@ -41,7 +40,9 @@ def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Sc
     _add_camera(scene)
     set_frame_size(scene, result.width, result.height)
     _render_exactly(scene)
-    _decode_in_compositor(scene)
+    _decode_in_compositor(scene, colour_space(result.source_facts))
+    animation.shutter(scene).write(stage.to_blender("shutter", result.shutter))
+    _add_groups(scene, result, stage)
     shots = _add_shots(scene, [round(stage.frame(index)) for index in result.shot_starts])
     sprites = [
         planes.new_plane(record, stage, shots.get(record.shot, scene.collection), place == 0 and record.is_background)
@@ -59,6 +60,11 @@ def check_colour_spaces() -> None:
         raise SpriteError("Sprite scenes need Blender's own colour spaces. Start Blender without the OCIO variable.")
 
 
+def colour_space(facts: SourceFacts) -> str:
+    """The one that the sprites' values are encoded in."""
+    return WIDE_SPACES.get(facts.primaries, "sRGB") if facts.pixels == "wide" else "sRGB"
+
+
 def is_sprite_scene(scene: bpy.types.Scene | None) -> bool:
     return bool(scene and state(scene).version)
 
@@ -71,39 +77,53 @@ def set_frame_size(scene: bpy.types.Scene, width: int, height: int) -> None:
 
 def suit_backdrop(scene: bpy.types.Scene) -> None:
     """Over an opaque background the film is opaque too, so that the source strip never shows round its edges."""
-    shown = [sprite for sprite in planes.sprites_in(scene) if not sprite.hide_render]
-    backdrop = materials.image_of(shown[0]) if shown and state(shown[0]).is_background else None
+    backdrop = _backdrop(scene)
     scene.render.film_transparent = not backdrop or bool(textures.pixels(backdrop)[..., 3].min() < 1)
+    state(scene).backdrop = repr(backdrop and backdrop.name)
+
+
+def follow_backdrop(scene: bpy.types.Scene) -> None:
+    """As `suit_backdrop`, if the background has come, gone or changed. Until then the user's own choice stands."""
+    backdrop, kept = _backdrop(scene), state(scene)
+    if not kept.backdrop:  # a file of the first release
+        kept.backdrop = repr(backdrop and backdrop.name)
+    elif kept.backdrop != repr(backdrop and backdrop.name):
+        suit_backdrop(scene)
+
+
+def _backdrop(scene: bpy.types.Scene) -> bpy.types.Image | None:
+    """The picture of the rearmost sprite, if that is a background of which no mask or group hides any."""
+    first = next((sprite for sprite in planes.sprites_in(scene) if not sprite.hide_render), None)
+    if not first or not state(first).is_background:
+        return None
+    look, frames = Look.of(first), Stage.as_edited(scene).frames
+    fades = any(animation.evaluate(group, "opacity", frames).min() < 1 for group in look.groups)
+    return None if look.windows or look.revealed or fades else materials.image_of(first)
 
 
 def suit_content(scene: bpy.types.Scene) -> None:
-    """Follow an edit with the settings that depend on the sprites, unless the user has set their own."""
-    sprites, stage = planes.sprites_in(scene), Stage.as_edited(scene)
-    for text in (sprite for sprite in sprites if sprite.type == "FONT"):
-        lettering.soften(text, _resting_scale(text, stage) or animation.largest_scale(text, stage.frames))
-    # One sample at each pixel's centre is exact. Only a picture that has been shrunk a long way needs more.
-    if scene.cycles.samples in (1, SMOOTH_SAMPLES):
-        would_alias = any(sprite.type == "MESH" and _would_alias(sprite, stage) for sprite in sprites)
-        scene.cycles.samples = SMOOTH_SAMPLES if would_alias else 1
-        scene.cycles.pixel_filter_type = "BOX" if would_alias else "BLACKMAN_HARRIS"
+    """Follow an edit with all that depends on the sprites: materials, room for blur, and the count of samples."""
+    stage = Stage.as_edited(scene)
+    for text in (sprite for sprite in planes.sprites_in(scene) if sprite.type == "FONT"):
+        lettering.soften(text, sampling.resting_scale(text, stage) or animation.largest_scale(text, stage.frames))
+    wiring.rewire(scene)
+    sampling.suit(scene)
+    follow_backdrop(scene)
 
 
-def _would_alias(sprite: bpy.types.Object, stage: Stage) -> bool:
-    if state(sprite).size < ALIASING_SIZE:
-        return True
-    with suppress(SpriteError):  # a sprite that has lost its picture must not stop an edit of another
-        return 0 < _resting_scale(sprite, stage) * max(map(abs, planes.layout_of(sprite).texel)) < ALIASING_TEXEL
-    return False
-
-
-def _resting_scale(sprite: bpy.types.Object, stage: Stage) -> float:
-    """The usual scale of the frames on which it is in view and keeps its size; 0 if there are none."""
-    names, frames = ("x", "y", "scale_x", "scale_y", "opacity"), stage.frames
-    x, y, wide, tall, opacity = (np.abs(animation.evaluate(sprite, name, frames)) for name in names)
-    scale = np.maximum(wide, tall)
-    in_view = (scale * opacity > FAINT) & (x <= stage.width * PIXEL / 2) & (y <= stage.height * PIXEL / 2)
-    held = scale[1:][in_view[1:] & np.isclose(scale[1:], scale[:-1])]
-    return float(np.median(held)) if len(held) else 0.0
+def _add_groups(scene: bpy.types.Scene, result: Result, stage: Stage) -> None:
+    for record in sorted(result.groups, key=lambda record: len(result.ancestors(record))):
+        anchor = stage.to_units(record.motion.anchor)
+        group = groups.new_group(scene, record.name, pivot=anchor.tolist())
+        state(group).id = record.id
+        groups.set_parent(group, groups.with_id(scene, record.parent or ""))
+        curves = {name: stage.to_blender(name, curve) for name, curve in record.motion.curves.items()}
+        for name in animation.BASE:
+            animation.base(group, name).write(curves[name])
+        if curves["shear"] != Curve():
+            animation.custom(group, animation.SHEAR).write(curves["shear"])
+        to_local = planes.Layout((stage.width, stage.height), record.motion.anchor).to_local
+        effects.write(group, stage.effects_to_blender(record.effects, to_local))
 
 
 def _add_camera(scene: bpy.types.Scene) -> None:
@@ -137,7 +157,7 @@ def _render_exactly(scene: bpy.types.Scene) -> None:
     cycles.transparent_max_bounces = cycles.min_transparent_bounces = MOST_LAYERS
 
 
-def _decode_in_compositor(scene: bpy.types.Scene) -> None:
+def _decode_in_compositor(scene: bpy.types.Scene, space: str) -> None:
     """Design tools blend sRGB-encoded values, so the planes do too, and only the finished frame is made linear."""
     scene.render.compositor_device = "CPU"
     has_node_group = hasattr(scene, "compositing_node_group")
@@ -152,7 +172,7 @@ def _decode_in_compositor(scene: bpy.types.Scene) -> None:
     chain = layers, straighten, decode, _ = [tree.nodes.new(f"CompositorNode{kind}") for kind in kinds]
     chain.append(tree.nodes.new("NodeGroupOutput" if has_node_group else "CompositorNodeComposite"))
     layers.scene = scene
-    decode.from_color_space, decode.to_color_space = "sRGB", textures.UNCHANGED
+    decode.from_color_space, decode.to_color_space = space, textures.UNCHANGED
     if has_node_group:
         straighten.inputs["Type"].default_value = "To Straight"
     else:

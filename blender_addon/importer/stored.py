@@ -31,6 +31,17 @@ TOLERANCE = {
     "min": 0,
     "soft_max": 10,
 }
+GAIN, OFFSET, BLUR = "colour_gain", "colour_offset", "blur"
+REVEAL, REVEAL_SOFTNESS, SOFTNESS = "reveal", "reveal_softness", "softness"
+EFFECT_PROPERTIES: dict[str, dict[str, Any]] = {
+    GAIN: {"default": [1.0] * 3, "soft_min": 0, "soft_max": 2, "description": "Multiplies red, green and blue"},
+    OFFSET: {"default": [0.0] * 3, "soft_min": -1, "soft_max": 1, "description": "Is added to red, green and blue"},
+    BLUR: {"default": 0.0, "soft_min": 0, "soft_max": 50, "description": "The blur's standard deviation, in pixels"},
+    REVEAL: {"default": 1.0, "soft_min": 0, "soft_max": 1, "description": "Nothing shows at 0, and everything at 1"},
+    REVEAL_SOFTNESS: {"default": 0.02, "min": 0, "soft_max": 1, "description": "How much of it is arriving at once"},
+    SOFTNESS: {"default": 0.0, "soft_min": 0, "soft_max": 200, "description": "The width of the edge, in pixels"},
+}
+"""Custom properties, which unlike the state can be keyed and rendered without the add-on."""
 
 
 class BoxState(bpy.types.PropertyGroup):
@@ -56,9 +67,12 @@ class SourceState(bpy.types.PropertyGroup):
 
 
 class SpriteState(bpy.types.PropertyGroup):
-    """On a plane or a text object."""
+    """On a plane or a text object, and on the empties that are groups and windows."""
 
     is_sprite: BoolProperty()
+    is_group: BoolProperty()
+    is_window: BoolProperty()
+    id: StringProperty(description="Stays the same through renaming and reordering")
     label: StringProperty(description="The core's name for the sprite, which its boxes share")
     is_background: BoolProperty()
     shot: IntProperty()
@@ -74,6 +88,12 @@ class SpriteState(bpy.types.PropertyGroup):
     turn: FloatProperty()
     time_scale: FloatProperty(default=1)
     time_shift: FloatProperty()
+    anchor: FloatVectorProperty(size=2, description="The point of its children's space that a group's origin is at")
+    unsheared_row: FloatVectorProperty(size=4, description="The parent inverse's first row, before its group's shear")
+    window: PointerProperty(type=bpy.types.Object)
+    reveal_map: PointerProperty(type=bpy.types.Image)
+    reveal_box: FloatVectorProperty(size=4, description="Left, top, right and bottom. All 0 for the whole picture")
+    borrows_motion_blur: BoolProperty(description="Its motion blur is on only because a group's is")
 
 
 class SceneState(bpy.types.PropertyGroup):
@@ -87,6 +107,10 @@ class SceneState(bpy.types.PropertyGroup):
     source_fps: FloatProperty(description="The rate at which the core counted those frames")
     source: StringProperty(description="The video's path")
     source_key: StringProperty()
+    source_facts: StringProperty(description="What the core knows of the video, as JSON")
+    job: StringProperty(description="The core's digest of the boxes and settings")
+    backdrop: StringProperty(description="The background that the film's transparency was last chosen for")
+    keys_samples: BoolProperty(description="The keys on the sample count are the add-on's")
     edit_scene: PointerProperty(type=bpy.types.Scene, description="The scene whose sequencer shows this one")
     notes: StringProperty(description="One a line")
     tolerance: FloatProperty(default=0.5, description="The last one that keys were fitted to")
@@ -102,8 +126,32 @@ def state(owner: Any) -> Any:
 
 
 def copy_state(source: bpy.types.Object, target: bpy.types.Object) -> None:
+    """With its effects, but for their keys."""
     for name in SpriteState.__annotations__:
         setattr(state(target), name, getattr(state(source), name))
+    for name in EFFECT_PROPERTIES:
+        if name in source:
+            add_effect_property(target, name)
+            target[name] = source[name]
+    target.cycles.use_motion_blur = source.cycles.use_motion_blur
+
+
+def add_effect_property(owner: bpy.types.Object, name: str) -> None:
+    if name not in owner:
+        owner[name] = EFFECT_PROPERTIES[name]["default"]
+        owner.id_properties_ui(name).update(**EFFECT_PROPERTIES[name])
+
+
+def discard(block: Any) -> None:
+    """Delete a mesh, material, image or action that nothing uses any more, and then what only it used."""
+    if block is None or block.users:
+        return
+    nodes = block.node_tree.nodes if getattr(block, "node_tree", None) else []
+    used = {*getattr(block, "materials", []), *(getattr(node, "image", None) for node in nodes)}
+    used |= {each for each in block.values() if isinstance(each, bpy.types.Image)}
+    bpy.data.batch_remove([block])
+    for each in used:
+        discard(each)
 
 
 def _owners() -> list[tuple[Any, type]]:

@@ -1,5 +1,6 @@
 """Packed images from PNG bytes, and back."""
 
+import hashlib
 import tempfile
 from pathlib import Path
 
@@ -63,9 +64,19 @@ def unpack(image: bpy.types.Image) -> list[png.Png]:
     """The image as PNG files, with whatever has been painted on it in Blender."""
     tiles = sorted(image.packed_files, key=lambda packed: packed.tile_number)
     files = [png.Png(packed.packed_file.data) for packed in tiles]
+    if not files and image.source == "TILED":  # the user has unpacked it
+        pattern = bpy.path.abspath(image.filepath)
+        paths = [Path(pattern.replace("<UDIM>", str(tile.number))) for tile in image.tiles]
+        if lost := next((path for path in paths if not path.is_file()), None):
+            raise SpriteError(f"{lost} is missing. Put it back, or use File > External Data > Find Missing Files.")
+        return [png.Png(path.read_bytes()) for path in paths]
     if len(files) > 1 or (files and files[0].startswith(png.SIGNATURE) and not image.is_dirty):
         return files
     return [encode(pixels(image))]
+
+
+def digest(image: bpy.types.Image) -> str:
+    return hashlib.sha256(b"".join(unpack(image))).hexdigest()[:16]
 
 
 def encode(picture: np.ndarray) -> png.Png:
@@ -76,6 +87,15 @@ def encode(picture: np.ndarray) -> png.Png:
     data = png.Png(image.packed_file.data)
     bpy.data.images.remove(image)
     return data
+
+
+def decode(data: bytes) -> np.ndarray:
+    """The `pixels` of a PNG file's bytes."""
+    image = pack("Scratch", [data])
+    try:
+        return pixels(image)
+    finally:
+        bpy.data.images.remove(image)
 
 
 def pixels(image: bpy.types.Image) -> np.ndarray:
@@ -100,3 +120,8 @@ def read_file(path: Path) -> np.ndarray:
         return pixels(image)
     finally:
         bpy.data.images.remove(image)
+
+
+def has_own_settings(image: bpy.types.Image) -> bool:
+    """Whether its values still reach the shader as `pack` meant them to."""
+    return bool(image.colorspace_settings.name == UNCHANGED and image.alpha_mode == "STRAIGHT")

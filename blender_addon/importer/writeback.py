@@ -1,48 +1,62 @@
 """The planes, as edited, back in the result format: what the core renders, exports and publishes."""
 
+import json
 import re
 from dataclasses import replace
 from fractions import Fraction
 
 import bpy
-import numpy as np
 
-from ..bridge import y_up
 from ..bridge.result import Result
-from ..model.curves import Curve, combine, through
+from ..model.curves import Curve
+from ..model.effects import Effects
 from ..model.errors import SpriteError
 from ..model.motion import CHANNELS, Motion
-from ..model.scene import Sprite
-from . import animation, lettering, materials, planes, textures
-from .axes import FIRST_FRAME, PIXEL, Stage
+from ..model.scene import Group, Sprite
+from ..model.source import SourceFacts
+from . import animation, effects, groups, lettering, mask_nodes, materials, planes, textures, touch_ups, tracing, videos
+from .axes import FIRST_FRAME, Stage
+from .planes import Layout
 from .stored import state
 
-UNSEEN_TYPES = {"CAMERA", "EMPTY", "LIGHT", "LIGHT_PROBE", "SPEAKER", "ARMATURE", "LATTICE"}
+CAMERA_ID = "camera"
 
 
 def to_result(scene: bpy.types.Scene, sprites: list[bpy.types.Object], stage: Stage, as_filmed: bool = True) -> Result:
-    """These sprites of the scene. If `as_filmed`, they are placed as the camera sees them."""
+    """These sprites of the scene, and their groups. If `as_filmed`, a camera that was moved is a group round all."""
     if not sprites:
         raise SpriteError("No sprite is visible. Show at least one.")
-    kept = state(scene)
-    through_camera = as_filmed and _camera_is_moved(scene)
-    sampled = _sample(scene, [each for each in sprites if through_camera or _is_rigged(each)], stage, through_camera)
-    markers = {stage.index(marker.frame) for marker in scene.timeline_markers if marker.name.startswith("Shot ")}
-    records = [_to_sprite(each, stage, sampled.get(each) or _keyed_curves(each, stage)) for each in sprites]
+    groups.separate_ids(scene)
+    used = {group for sprite in sprites for group in groups.ancestors(sprite)}
+    parents = [group for group in groups.groups_in(scene) if group in used]
+    traces = tracing.trace(scene, [*sprites, *parents], stage)
+    records = [_to_sprite(each, stage, traces[each]) for each in sprites]
     names = [record.name for record in records]
     records = [
         replace(record, name=each.name) if names.count(record.name) > 1 else record
         for record, each in zip(records, sprites, strict=True)
     ]
+    result = replace(header(scene, stage), sprites=records, groups=[_to_group(g, stage, traces[g]) for g in parents])
+    view = tracing.trace_camera(scene, stage) if as_filmed else None
+    return _seen_through(result, view, stage) if view else result
+
+
+def header(scene: bpy.types.Scene, stage: Stage) -> Result:
+    """All but the sprites and groups."""
+    kept = state(scene)
+    markers = {stage.index(marker.frame) for marker in scene.timeline_markers if marker.name.startswith("Shot ")}
     return Result(
         stage.width,
         stage.height,
         # Blender holds rates as single floats, which blurs 30000/1001.
         float(Fraction(scene.render.fps / scene.render.fps_base / stage.stretch).limit_denominator(1001)),
         stage.frame_count,
-        records,
+        [],
         first_frame=max(0, kept.first_frame + round((stage.start - FIRST_FRAME) / stage.stretch)),
         shot_starts=(0, *sorted(index for index in markers if 0 < index < stage.frame_count)),
+        shutter=stage.to_result("shutter", animation.shutter(scene).read_or_sample(stage.frames)),
+        source_facts=SourceFacts.from_json(json.loads(kept.source_facts or "{}")),
+        job=kept.job,
     )
 
 
@@ -62,125 +76,72 @@ def _rendered_objects(scene: bpy.types.Scene) -> set[bpy.types.Object]:
     return found
 
 
-def losses(scene: bpy.types.Scene) -> list[str]:
-    """What Blender renders but the result format cannot carry, one sentence each."""
-    found = []
-    for each in sorted(_rendered_objects(scene), key=lambda each: each.name):
-        if not state(each).is_sprite:
-            if each.type not in UNSEEN_TYPES or each.instance_collection:
-                found.append(f"{each.name} is not a sprite, and is left out.")
-            continue
-        edits = {
-            "modifiers": len(each.modifiers) > 0,
-            "edited material": materials.is_edited(each),
-            "edited mesh": each.type == "MESH" and not _is_rectangle(each.data),
-            "keyed visibility (key its opacity instead)": animation.Channel(each, "hide_render").is_keyed,
-            "keyed depth": _varies(each, "location", 2),
-            "keyed colour": each.type == "FONT" and any(_varies(each, "color", index) for index in range(3)),
-            "keyed text settings": each.type == "FONT" and len(animation.fcurves(each.data)) > 0,
-        }
-        found += [f"Only Blender's own render shows the {edit} of {each.name}." for edit in edits if edits[edit]]
-    if scene.camera and scene.camera.data.type != "ORTHO":
-        found.append("Only Blender's own render shows the camera's perspective.")
-    return found
-
-
-def _to_sprite(sprite: bpy.types.Object, stage: Stage, curves: dict[str, Curve]) -> Sprite:
+def _to_sprite(sprite: bpy.types.Object, stage: Stage, trace: tracing.Trace) -> Sprite:
     kept = state(sprite)
     if sprite.type == "FONT":
         picture, layout = lettering.rasterise(sprite, animation.largest_scale(sprite, stage.frames))
         pictures = [textures.encode(picture)]
     else:
         layout, pictures = planes.layout_of(sprite), textures.unpack(materials.image_of(sprite))
-    wide, tall = layout.texel
-    gains = {"scale_x": wide, "scale_y": tall, "shear": tall / wide}
     invented, chosen = materials.image_of(sprite, materials.INVENTED), animation.picture(sprite)
     index = chosen.evaluate(stage.frames).round().clip(0, len(pictures) - 1).astype(int) if chosen else None
     doubtful = {stage.index(int(frame)) for frame in kept.doubtful_frames.split()}
     return Sprite(
-        name=kept.label if re.sub(r"\.\d{3}$", "", sprite.name) == kept.label else sprite.name,
+        name=_name(sprite),
         textures=pictures,
-        motion=Motion(
-            layout.anchor, {name: stage.to_result(name, curves[name].scaled(gains.get(name, 1))) for name in CHANNELS}
-        ),
+        motion=_motion(trace.motion, layout, stage),
         texture_index=index,
         invented=textures.unpack(invented)[0] if invented else None,
         is_background=kept.is_background,
         shot=kept.shot,
         confidence=kept.confidence,
         doubtful_frames=tuple(sorted(index for index in doubtful if 0 <= index < stage.frame_count)),
+        id=kept.id,
+        parent=_parent(sprite),
+        effects=_effects(sprite, trace, layout, stage),
+        video=videos.read(sprite, stage),
+        touch_ups=touch_ups.read(sprite, stage),
     )
 
 
-def _keyed_curves(sprite: bpy.types.Object, stage: Stage) -> dict[str, Curve]:
-    """The keys themselves where the format can hold them, and otherwise one a frame."""
-    shear = animation.shear(sprite)
-    curves = {"shear": shear.read() if shear else Curve(0)}
-    for name in animation.BASE:
-        own, extra = animation.base(sprite, name).read(), animation.added(sprite, name).read()
-        curves[name] = own and extra and combine(own, extra, name in animation.MULTIPLIED)
-    frames = stage.frames
-    return {name: curves[name] or through(frames, animation.evaluate(sprite, name, frames).tolist()) for name in curves}
+def _to_group(group: bpy.types.Object, stage: Stage, trace: tracing.Trace) -> Group:
+    x, y = stage.to_pixels(state(group).anchor).round(4).tolist()
+    layout = Layout((stage.width, stage.height), (x, y))
+    motion = _motion(trace.motion, layout, stage)
+    return Group(_name(group), state(group).id, motion, _effects(group, trace, layout, stage), _parent(group))
 
 
-def _sample(
-    scene: bpy.types.Scene, sprites: list[bpy.types.Object], stage: Stage, through_camera: bool
-) -> dict[bpy.types.Object, dict[str, Curve]]:
-    """Play the scene, for motion that comes from parents, constraints, drivers or the camera."""
-    if not sprites:
-        return {}
-    playhead, placed, opacity = scene.frame_current, [], []
-    for frame in stage.frames:
-        scene.frame_set(int(frame // 1), subframe=frame % 1)
-        graph = scene.view_layers[0].depsgraph
-        view = _view(scene.camera.evaluated_get(graph), stage) if through_camera else np.eye(4)
-        posed = [sprite.evaluated_get(graph) for sprite in sprites]
-        placed.append([(view @ np.array(each.matrix_world))[:2] for each in posed])
-        opacity.append([min(each.color[3], 1) * each[animation.FADE] for each in posed])
-    scene.frame_set(playhead)
-    found = {}
-    for sprite, matrices, alpha in zip(sprites, np.swapaxes(placed, 0, 1), np.transpose(opacity), strict=True):
-        flat = matrices[..., [0, 1, 3]]
-        flat[..., 1] -= flat[..., 0] * animation.evaluate(sprite, "shear", stage.frames)[:, None]
-        values = (*y_up.split(flat), alpha)
-        found[sprite] = {name: through(stage.frames, row.tolist()) for name, row in zip(CHANNELS, values, strict=True)}
-    return found
+def _seen_through(result: Result, view: dict[str, Curve], stage: Stage) -> Result:
+    centre = Layout((stage.width, stage.height), (stage.width / 2, stage.height / 2))
+    inner = [replace(each, parent=each.parent or CAMERA_ID) for each in result.groups]
+    return replace(
+        result,
+        sprites=[replace(each, parent=each.parent or CAMERA_ID) for each in result.sprites],
+        groups=[*inner, Group("Camera", CAMERA_ID, _motion(view, centre, stage))],
+    )
 
 
-def _view(camera: bpy.types.Object, stage: Stage) -> np.ndarray:
-    """(4, 4) from the world to where the untouched camera would see the same."""
-    lens, span = camera.data, max(stage.width, stage.height) * PIXEL
-    view = np.array(camera.matrix_world.normalized().inverted())
-    view[:2] *= span / lens.ortho_scale
-    view[:2, 3] -= np.array([lens.shift_x, lens.shift_y]) * span
-    return view
+def _name(owner: bpy.types.Object) -> str:
+    """Without the number that Blender adds to a name that is taken."""
+    return str(state(owner).label if re.sub(r"\.\d{3}$", "", owner.name) == state(owner).label else owner.name)
 
 
-def _camera_is_moved(scene: bpy.types.Scene) -> bool:
-    camera = scene.camera
-    if not camera:
-        return False
-    span = max(scene.render.resolution_x, scene.render.resolution_y) * PIXEL
-    offsets = [*camera.location[:2], *camera.rotation_euler, camera.data.shift_x, camera.data.shift_y]
-    is_animated = camera.animation_data or camera.data.animation_data or _is_rigged(camera)
-    return bool(is_animated or any(offsets) or abs(camera.data.ortho_scale - span) > 1e-4)
+def _parent(owner: bpy.types.Object) -> str | None:
+    group = groups.group_of(owner)
+    return state(group).id if group else None
 
 
-def _is_rigged(each: bpy.types.Object) -> bool:
-    data = each.animation_data
-    tilts = [
-        animation.Channel(each, path, axis) for path in ("rotation_euler", "delta_rotation_euler") for axis in (0, 1)
-    ]
-    is_tilted = each.rotation_mode != "XYZ" or any(tilt.value or _varies(each, tilt.path, tilt.index) for tilt in tilts)
-    return bool(each.parent or each.constraints or is_tilted or (data and (data.drivers or data.nla_tracks)))
+def _motion(curves: dict[str, Curve], layout: Layout, stage: Stage) -> Motion:
+    wide, tall = layout.texel
+    gains = {"scale_x": wide, "scale_y": tall, "shear": tall / wide}
+    return Motion(
+        layout.anchor, {name: stage.to_result(name, curves[name].scaled(gains.get(name, 1))) for name in CHANNELS}
+    )
 
 
-def _varies(each: bpy.types.Object, path: str, index: int | None) -> bool:
-    """Pressing I keys all three axes, so a channel with keys may well stand still."""
-    curve = animation.Channel(each, path, index).fcurve
-    return bool(curve) and len({key.co.y for key in curve.keyframe_points}) > 1
-
-
-def _is_rectangle(mesh: bpy.types.Mesh) -> bool:
-    sides = [{round(vertex.co[axis], 4) for vertex in mesh.vertices} for axis in (0, 1)]
-    return len(mesh.vertices) == 4 and all(len(side) == 2 for side in sides)
+def _effects(owner: bpy.types.Object, trace: tracing.Trace, layout: Layout, stage: Stage) -> Effects:
+    found = effects.read(owner, trace.effects)
+    if found.reveal and owner.type == "FONT":  # its picture has a margin round the letters
+        left, top, right, bottom = mask_nodes.reveal_box(owner)
+        found = replace(found, reveal=replace(found.reveal, box=(left, top, right, bottom)))
+    return stage.effects_to_result(found, layout.to_texture)

@@ -1,6 +1,7 @@
 """Makes the clips, results and expected frames for the tests in Blender, with the core: `make_material.py FOLDER`."""
 
 import sys
+import tempfile
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -14,9 +15,16 @@ from spritecore.bench import artwork
 from spritecore.bench.animations import EASE_OUT, LINEAR, OVERSHOOT, fade, keyed, posed, rotate, slide, spin, zoom
 from spritecore.bench.scenes import compose, place
 from spritecore.formats import scene_json
+from spritecore.media.layer_video import write_layer_video
+from spritecore.model.content import Video
 from spritecore.model.curves import Curve, Key
+from spritecore.model.effects import Effects
 from spritecore.model.motion import CHANNELS, Track
 from spritecore.model.scene import Sprite
+from spritecore.model.source import SourceFacts
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "core"))
+import effect_scenes
 
 SIZE, FRAMES, FPS = (192, 108), 24, 12
 TIMES = np.arange(FRAMES)
@@ -89,6 +97,50 @@ def save(scene, folder, with_result=True):
         np.save(folder.with_name(f"{folder.name}-curves.npy"), values)
 
 
+def effect_results(folder):
+    """The core's scenes of each effect, and a few that only Blender finds hard, as results and as NAME.npy."""
+    folder.mkdir()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, make in (effect_scenes.SCENES | HARD_SCENES).items():
+            scene = make(Path(scratch))
+            np.save(folder / f"{name}.npy", list(api.render_frames(scene, device="cpu")))
+            (folder / name).mkdir()
+            scene_json.write(scene, folder / name)
+
+
+def sheared(folder):
+    """An empty cannot shear, and a plane's shear is in its mesh."""
+    going = effect_scenes.going
+    leaning = effect_scenes.card(
+        Effects(effect_scenes.a_window(), effect_scenes.a_reveal()), parent="group", shear=-0.3
+    )
+    group = effect_scenes.moving_group(Effects(reveal=effect_scenes.a_reveal()), shear=going(0.6, -0.4))
+    facts = SourceFacts(digest="abc", first_number=1001, codec="png")
+    return effect_scenes.scene_of(leaning, groups=[group], source_facts=facts, job="a job")
+
+
+def blurred_content(folder):
+    """Pictures and a video, which are blurred in other ways than one picture is, in a group with motion blur."""
+    going, blur = effect_scenes.going, Effects(blur=effect_scenes.going(0, 5))
+    pictures = [effect_scenes.card_picture((50, 40), (colour, "black")) for colour in ("red", "lime", "white")]
+    flexible = effect_scenes.card(blur, size=(50, 40), parent="group", scale_x=1.5, scale_y=1.5)
+    flexible = replace(flexible, textures=pictures, texture_index=np.arange(8) % 3)
+    group = effect_scenes.moving_group(Effects(motion_blur=True), x=keyed([(0, 40), (3, 120)], LINEAR))
+    back = replace(effect_scenes.footage(folder), is_background=True, effects=blur)
+    return effect_scenes.scene_of(flexible, groups=[group], back=back, shutter=going(360, 180))
+
+
+def veil(folder):
+    """A video that is half transparent all over."""
+    sprite = effect_scenes.footage(folder)
+    picture = sprite.textures[0] // np.array([1, 1, 1, 2], np.uint8)
+    video = Video(write_layer_video(folder, [np.roll(picture, 9 * frame, 1) for frame in range(8)], FPS))
+    return effect_scenes.scene_of(replace(sprite, textures=[picture], video=video))
+
+
+HARD_SCENES = {make.__name__: make for make in (sheared, blurred_content, veil)}
+
+
 def encode(path, frames, times, tick, sound=False, prepare=lambda stream: None):
     """Lossless RGB, so that every decoder gives the same values. `times` end with that of the clip's end."""
     with av.open(str(path), "w") as container:
@@ -144,6 +196,7 @@ def main(folder):
         save(scene, folder / name)
     encode(folder / "ad.mp4", np.load(folder / "ad.npy"), np.arange(FRAMES + 1), Fraction(1, FPS), sound=True)
     counting_clips(folder)
+    effect_results(folder / "effects")
 
     # The paper's three edits, made to the known sprites.
     known, new_logo = ad(), artwork.badge("rectangle", (96, 48), "#c040ff", "New", "white")

@@ -82,6 +82,18 @@ class Studio:
         bpy.ops.sprites.import_result(directory=str(MATERIAL / name))
         return self.sprites
 
+    def result(self, name):
+        """One of the scenes of effects, as the add-on reads it."""
+        return self.module("bridge.result").read(MATERIAL / "effects" / name)
+
+    def build(self, name, stretch=1.0):
+        """One of the scenes of effects, with no strip."""
+        return self.module("importer.scene").build_scene(self.result(name), name, stretch)
+
+    def written_back(self, scene):
+        writeback, stage = self.module("importer.writeback"), self.module("importer.axes").Stage.as_edited(scene)
+        return writeback.to_result(scene, writeback.rendered_sprites(scene), stage)
+
     def render(self, scene, frames):
         """Blender's own render of its frames, as (n, h, w, 4) in 0..1."""
         before, found = bpy.context.scene, []
