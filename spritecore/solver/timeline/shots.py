@@ -12,17 +12,14 @@ from spritecore.solver.state.frames import Footage
 from spritecore.solver.state.layer import Layer
 from spritecore.solver.state.pose import OPACITY
 from spritecore.solver.state.stack import Stack
+from spritecore.solver.timeline.live_cuts import DIFFERENT, SPANS, live_cuts
 from spritecore.solver.tracking.follow import follow, polish
 from spritecore.solver.tracking.gauss_newton import Precision
 
 THUMBNAIL = 32
 """The side, in places, of the pictures in which shots are told apart."""
-DIFFERENT = 0.04
-"""The colour distance at which a place shows something else."""
 MOST_PLACES = 0.8
 """The share of the frame, and of its border, that a new shot changes. A large sprite leaves the border alone."""
-SPANS = (1, 2, 4, 8, 16, 32)
-"""The numbers of frames across which a change of shot is looked for. A slow dissolve shows only across many."""
 LAGGING_PERCENT = 30
 """A step goes as far as all but this percentage of the changing places go."""
 LEAST_PROGRESS = 0.5
@@ -43,7 +40,7 @@ class Shot:
     """Its opacity on each frame of the dissolve that leads to it; empty after a cut."""
 
 
-def find_shots(footage: Footage) -> list[Shot]:
+def find_shots(footage: Footage, fps: float = 25) -> list[Shot]:
     size = THUMBNAIL, THUMBNAIL
     thumbnails = np.stack([cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in footage.frames])
     pictures = thumbnails[..., :3].reshape(len(footage), -1, 3) / np.float32(255)
@@ -57,10 +54,13 @@ def find_shots(footage: Footage) -> list[Shot]:
                 changes.append(change)
                 taken[change[0] : change[1]] = True
     ends = [(0, 0), *sorted(changes), (len(footage) - 1, 0)]
-    return [
-        Shot(np.arange(start, end + 1), _mixture(pictures[before : start + 1])[0][1:-1])
-        for (before, start), (end, _) in pairwise(ends)
-    ]
+    shots = []
+    for (before, start), (end, _) in pairwise(ends):
+        frames, fade_in = np.arange(start, end + 1), _mixture(pictures[before : start + 1])[0][1:-1]
+        alone = replace(footage, frames=footage.frames[start : end + 1], durations=footage.durations[frames])
+        for part in np.split(frames, live_cuts(alone, pictures[frames], border, fps)):
+            shots.append(Shot(part, fade_in if part[0] == start else fade_in[:0]))
+    return shots
 
 
 def _mixture(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
