@@ -182,7 +182,7 @@ def _structure(
 
 def _shots(footage: Footage, clip: Clip) -> tuple[list[Shot], list[bool]]:
     """The shots, and which are live footage. Filmed shots in a row are one, since a title may outlast a cut."""
-    found = find_shots(footage)
+    found = find_shots(footage, clip.fps)
     live = [not isinstance(clip, Flattened) and is_live(footage.pick(shot.frames), clip.fps) for shot in found]
     shots: list[Shot] = []
     flags: list[bool] = []

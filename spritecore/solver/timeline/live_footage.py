@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from spritecore.solver.imaging.masks import blur, dilate, erode, slope, warp
+from spritecore.solver.imaging.masks import blur, dilate, dot, erode, slope, warp
 from spritecore.solver.state.frames import Footage, shrink, spread_out
 
 MOMENT_SECONDS, MOMENTS = 1 / 3, 13
@@ -26,8 +26,12 @@ LEAST_SHADING = 0.6
 """A photograph has at least this much shading for its flat colour. Footage in a small frame on a card has less."""
 MISS_LEVELS, MISS_SHARE = 1.0, 0.03
 """A patch is not found again if its best match is off by this many levels, and this share of its contrast."""
+FADE_LEVELS, FADE_MISS = 20, 0.05
+"""A fade changes a colour by at least this many levels, and strays from a straight line by this share of that."""
 LEAST_DEFORMING = 0.013
 """The share of the frame that is shaded and not found again, above which something filmed is moving."""
+LEAST_PIXELS = 500
+"""It has to be this many pixels too. A moving sprite leaves a few hundred unmatched, however small the frame is."""
 LEAST_PERSPECTIVE = 0.04
 """A lens bends a pan by about twice this share of its length."""
 MOTIONS = 3
@@ -56,7 +60,8 @@ def is_live(footage: Footage, fps: float) -> bool:
     """`footage` is one shot, and `fps` the clip's rate."""
     evidence = gather_evidence(footage, fps)
     photographic = evidence.shaded > LEAST_SHADING * evidence.flat
-    return photographic and (evidence.deforming > LEAST_DEFORMING or evidence.perspective > LEAST_PERSPECTIVE)
+    deforms = evidence.deforming > max(LEAST_DEFORMING, LEAST_PIXELS / (footage.size[0] * footage.size[1]))
+    return photographic and (deforms or evidence.perspective > LEAST_PERSPECTIVE)
 
 
 def gather_evidence(footage: Footage, fps: float) -> Evidence:
@@ -81,7 +86,7 @@ def _measure(earlier: np.ndarray, frame: np.ndarray, later: np.ndarray) -> tuple
     corners = found[:, 0]
     came, went = (_follow(now, other, corners) for other in (before, after))
     matches = _aligned(before, corners, came) + _aligned(after, corners, went)
-    deforming = shaded & _unmatched(now, matches)
+    deforming = shaded & _unmatched(now, matches) & ~_fades(earlier, frame, later)
     return shaded.mean(), erode(plain, 1).mean(), deforming.mean(), _perspective(came, went)
 
 
@@ -108,6 +113,15 @@ def _unmatched(now: np.ndarray, matches: list[np.ndarray]) -> np.ndarray:
     soft, *others = (cv2.GaussianBlur(picture, (3, 3), 0) for picture in (now, *matches))
     miss = np.min([blur(cv2.absdiff(soft, other), 2) for other in others], 0)
     return miss > MISS_LEVELS + MISS_SHARE * blur(slope(soft), 2)
+
+
+def _fades(earlier: np.ndarray, frame: np.ndarray, later: np.ndarray) -> np.ndarray:
+    """Where each patch lies part of the way along a large change of colour, with nothing moving in it."""
+    whole, part = (cv2.subtract(picture, earlier, dtype=cv2.CV_32F) for picture in (later, frame))
+    change, along, gone = (blur(dot(*pair), 2) for pair in ((whole, whole), (whole, part), (part, part)))
+    share = (along / (change + 1e-6)).clip(0, 1)
+    aside = gone - 2 * share * along + share**2 * change
+    return (change > FADE_LEVELS**2) & (aside < FADE_MISS**2 * change)
 
 
 def _perspective(starts: np.ndarray, ends: np.ndarray) -> float:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import cv2
 import numpy as np
 
-from spritecore.solver.imaging.masks import dot, length, rim
+from spritecore.solver.imaging.inpaint import smooth_surface
+from spritecore.solver.imaging.masks import MOST_SAMPLES, dot, erode, length, likeness, rim, subsample
 from spritecore.solver.state.frames import Footage
 from spritecore.solver.state.layer import Layer
 from spritecore.solver.state.pose import OPACITY
@@ -30,6 +31,10 @@ MOST_MISS = 0.15
 """No picture of a dissolve is further from a mixture of its two ends than this share of their difference."""
 CALM = 0.4
 """On one side of a change, the next step is less than this share of the steps within it."""
+PLAIN = 0.5
+"""A background is plain if one colour or gradient fits this share of the frame."""
+KEPT_COLOURS = 0.6
+"""Sprites outlast a change of background if this share of their pixels keep their colour throughout it."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Shot:
     """Its opacity on each frame of the dissolve that leads to it; empty after a cut."""
 
 
-def find_shots(footage: Footage, fps: float = 25) -> list[Shot]:
+def find_shots(footage: Footage, fps: float) -> list[Shot]:
     size = THUMBNAIL, THUMBNAIL
     thumbnails = np.stack([cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in footage.frames])
     pictures = thumbnails[..., :3].reshape(len(footage), -1, 3) / np.float32(255)
@@ -51,7 +56,8 @@ def find_shots(footage: Footage, fps: float = 25) -> list[Shot]:
         differs = length(pictures[span:] - pictures[:-span]) > DIFFERENT
         for first in np.flatnonzero(np.minimum(differs.mean(1), differs[:, border].mean(1)) > MOST_PLACES).tolist():
             if not taken[first : first + span].any() and (change := _change(pictures, first, first + span, taken)):
-                changes.append(change)
+                if not _only_recoloured(footage, *change):
+                    changes.append(change)
                 taken[change[0] : change[1]] = True
     ends = [(0, 0), *sorted(changes), (len(footage) - 1, 0)]
     shots = []
@@ -103,6 +109,22 @@ def _change(pictures: np.ndarray, first: int, last: int, taken: np.ndarray) -> t
     whole = length(pictures[last] - pictures[first])
     changed = (whole > DIFFERENT).mean() > MOST_PLACES
     return (int(first), int(last)) if changed and calm < CALM * np.median(whole) / (last - first) else None
+
+
+def _only_recoloured(footage: Footage, first: int, last: int) -> bool:
+    """Whether a plain background changes its colour between these frames, behind sprites that keep theirs."""
+    middle = (first + last) // 2
+    images = [footage.image(frame) for frame in (middle, first, last)]
+    figures = []
+    for image in images:
+        surface, share = smooth_surface(image, np.ones(image.shape[:2], bool), DIFFERENT)
+        figures.append(erode(length(image - surface) > 2 * DIFFERENT, 1))
+        if share < PLAIN or not figures[-1].any():
+            return False
+    stays = length(footage.image(middle + 1) - images[0])[figures[0]] < DIFFERENT
+    colours = [subsample(image[figure], MOST_SAMPLES) for image, figure in zip(images, figures, strict=True)]
+    kept = [(likeness(one, other) < DIFFERENT).mean() for one, other in permutations(colours, 2)]
+    return bool(min(stays.mean(), *kept) > KEPT_COLOURS)
 
 
 def cross(footage: Footage, before: Stack, after: Stack, shot: Shot) -> list[np.ndarray]:
