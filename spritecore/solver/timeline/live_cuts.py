@@ -29,9 +29,11 @@ EASING = 1.5
 """It also has the further steps that are each this many times the next."""
 LONGEST_SECONDS, CARD_SECONDS = 1.5, 1 / 3
 """A transition takes at most the first, and a card rests for at least the second."""
+FOOTAGE_SECONDS = 0.8
+"""Less footage than this beside a transition may be the rest of that transition."""
 NEW_PALETTE = 0.12
 """The distance between the colours at a transition's ends, wherever they lie. A camera's move changes them less."""
-RESTING_PLACES, RESTING = 0.6, 0.015
+RESTING_PLACES, RESTING = 0.75, 0.015
 """A card rests if this share of it stays within this colour distance."""
 
 
@@ -42,21 +44,24 @@ def live_cuts(footage: Footage, pictures: np.ndarray, border: np.ndarray, fps: f
     ends = [(0, 0), *changes, (len(footage) - 1, 0)]
     parts = [np.arange(start, end + 1) for (_, start), (end, _) in pairwise(ends)]
     live = [is_live(footage.pick(part), fps) for part in parts] if changes else []
+    seconds = [footage.durations[part].sum() / fps for part in parts]
 
-    def is_card(part: np.ndarray, direction: int) -> bool:
-        """Whether it rests beside the transition, and has not turned into footage again by its other end."""
+    def leads_to_card(filmed: int, card: int) -> bool:
+        """Whether one part is footage, and its neighbour a card that neither starts nor ends as footage."""
+        part, direction = parts[card], card - filmed
         near, far = part[::direction][[0, -1]]
-        far_end = part[np.abs(times[part] - times[far]) < 2 * CARD_SECONDS]
-        return _rests(pictures, times, near, direction) and not is_live(footage.pick(far_end), fps)
+        if not live[filmed] or live[card] or seconds[filmed] < FOOTAGE_SECONDS:
+            return False
+        both_ends = (part[np.abs(times[part] - times[end]) < 2 * CARD_SECONDS] for end in (near, far))
+        return _rests(pictures, times, near, direction) and not any(is_live(footage.pick(it), fps) for it in both_ends)
 
     starts = []
     for number, (first, last) in enumerate(changes):
-        was_live, will_be_live = live[number : number + 2]
-        if last - first == 1 and (was_live or will_be_live):
+        sides = slice(number, number + 2)
+        is_cut = last - first == 1 and any(live[sides]) and min(seconds[sides]) >= CARD_SECONDS
+        if is_cut or leads_to_card(number, number + 1):
             starts.append(last)
-        elif was_live and not will_be_live and is_card(parts[number + 1], 1):
-            starts.append(last)
-        elif will_be_live and not was_live and is_card(parts[number], -1):
+        elif leads_to_card(number + 1, number):
             starts.append(first + 1)
     return starts
 
@@ -64,31 +69,40 @@ def live_cuts(footage: Footage, pictures: np.ndarray, border: np.ndarray, fps: f
 def _changes(pictures: np.ndarray, border: np.ndarray, times: np.ndarray) -> list[tuple[int, int]]:
     """The last frame before and the first after each cut, and each transition that has a card at one end."""
 
-    def is_new(first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        differs = length(last - first) > DIFFERENT
-        return (differs.mean(-1) > MOST_PLACES) & (differs[..., border].mean(-1) > MOST_OF_BORDER)
-
     # How much each step, from a frame to the next, changes; 0 once it is part of a change, and beyond both ends.
     paces = np.r_[length(np.diff(pictures, axis=0)).mean(1), 0]
     taken = np.zeros(len(pictures), bool)
     changes = []
     for span in SPANS:
-        for start in np.flatnonzero(is_new(pictures[:-span], pictures[span:])).tolist():
+        for start in np.flatnonzero(_is_new(pictures[:-span], pictures[span:], border)).tolist():
             first, last = start, start + span
             if taken[first:last].any():
                 continue
             if span > 1 or paces[start] < SUDDEN * max(paces[start - 1], paces[start + 1]):
                 before, after = _extent(paces, first, last)
-                opens, closes = _rests(pictures, times, before, -1), _rests(pictures, times, after, 1)
+                opens = times[last] - times[before + 1] <= LONGEST_SECONDS and _rests(pictures, times, before, -1)
+                closes = times[after] - times[first + 1] <= LONGEST_SECONDS and _rests(pictures, times, after, 1)
                 first, last = before if opens else max(before, first), after if closes else min(after, last)
-                if not (opens or closes) or last - first < 2 or times[last] - times[first + 1] > LONGEST_SECONDS:
+                if not (opens or closes) or last - first < 2:
                     continue
                 if length(np.sort(pictures[first], 0) - np.sort(pictures[last], 0)).mean() < NEW_PALETTE:
                     continue
-            if is_new(pictures[first], pictures[last]):
+            if _is_new(pictures[first], pictures[last], border):
                 changes.append((first, last))
                 taken[first:last], paces[first:last] = True, 0
     return sorted(changes)
+
+
+def _is_new(first: np.ndarray, last: np.ndarray, border: np.ndarray) -> np.ndarray:
+    """Whether (..., places, 3) pictures show different shots."""
+    differs = length(last - first) > DIFFERENT
+    # Black bars and burnt-out skies look the same in any shot, and so have no say.
+    telling = differs | ((length(first) > 2 * DIFFERENT) & (length(1 - first) > 2 * DIFFERENT))
+    inside, round_it = (
+        differs[..., places].sum(-1) >= share * telling[..., places].sum(-1)
+        for places, share in ((slice(None), MOST_PLACES), (border, MOST_OF_BORDER))
+    )
+    return inside & round_it & (differs.mean(-1) > MOST_PLACES / 2)
 
 
 def _extent(paces: np.ndarray, first: int, last: int) -> tuple[int, int]:

@@ -26,9 +26,11 @@ LEAST_SHADING = 0.6
 """A photograph has at least this much shading for its flat colour. Footage in a small frame on a card has less."""
 MISS_LEVELS, MISS_SHARE = 1.0, 0.03
 """A patch is not found again if its best match is off by this many levels, and this share of its contrast."""
-FADE_LEVELS, FADE_MISS = 20, 0.05
+FADE_LEVELS, FADE_MISS = 20, 0.08
 """A fade changes a colour by at least this many levels, and strays from a straight line by this share of that."""
-LEAST_DEFORMING = 0.013
+SLOW_FADE = 3
+"""A slow fade is looked for across this many moments each way."""
+LEAST_DEFORMING = 0.014
 """The share of the frame that is shaded and not found again, above which something filmed is moving."""
 LEAST_PIXELS = 500
 """It has to be this many pixels too. A moving sprite leaves a few hundred unmatched, however small the frame is."""
@@ -68,15 +70,16 @@ def gather_evidence(footage: Footage, fps: float) -> Evidence:
     shown = np.repeat(np.arange(len(footage)), footage.durations)
     gap = min(max(round(MOMENT_SECONDS * fps), 1), (len(shown) - 1) // 3)
     factor = int(np.ceil(np.sqrt(np.prod(footage.size) / JUDGED_PIXELS)))
-    moments = [
-        _measure(*(shrink(footage.frames[frame], factor) for frame in shown[start + gap * np.arange(3)]))
-        for start in spread_out(len(shown) - 2 * gap, MOMENTS)
-    ]
+    moments = []
+    for middle in gap + spread_out(len(shown) - 2 * gap, MOMENTS):
+        frames = shown[(middle + gap * np.array([-SLOW_FADE, -1, 0, 1, SLOW_FADE])).clip(0, len(shown) - 1)]
+        moments.append(_measure([shrink(footage.frames[frame], factor) for frame in frames]))
     return Evidence(*np.median(moments, 0).tolist())
 
 
-def _measure(earlier: np.ndarray, frame: np.ndarray, later: np.ndarray) -> tuple[float, float, float, float]:
-    """The fields of `Evidence`, for one frame."""
+def _measure(frames: list[np.ndarray]) -> tuple[float, float, float, float]:
+    """The fields of `Evidence`, for the middle one of five frames."""
+    earliest, earlier, frame, later, latest = frames
     before, now, after = (cv2.cvtColor(it, cv2.COLOR_RGBA2GRAY) for it in (earlier, frame, later))
     plain = slope(now) <= FLAT_LEVELS
     shaded = (dilate(slope(frame), 1) < HARD_LEVELS) & ~dilate(plain, 1)
@@ -86,7 +89,7 @@ def _measure(earlier: np.ndarray, frame: np.ndarray, later: np.ndarray) -> tuple
     corners = found[:, 0]
     came, went = (_follow(now, other, corners) for other in (before, after))
     matches = _aligned(before, corners, came) + _aligned(after, corners, went)
-    deforming = shaded & _unmatched(now, matches) & ~_fades(earlier, frame, later)
+    deforming = shaded & _unmatched(now, matches) & ~(_fades(earlier, frame, later) | _fades(earliest, frame, latest))
     return shaded.mean(), erode(plain, 1).mean(), deforming.mean(), _perspective(came, went)
 
 
