@@ -4,6 +4,7 @@ A strip can move, turn, scale and fade, and a sprite that does no more gets keys
 core draws it on each frame, and its strip plays those pictures.
 """
 
+import math
 import shutil
 from collections.abc import Mapping
 from dataclasses import replace
@@ -43,7 +44,8 @@ def needs_baking(result: Result, place: int) -> bool:
     sprite, times = result.sprites[place], np.arange(result.frame_count)
     if sprite.touch_ups or not all(each.effects.is_plain for each in _lineage(result, sprite)):
         return True
-    if sprite.video and sprite.video.index is not None and (sprite.video.index != times).any():
+    # A movie strip plays frame for frame, and misreads the alpha of the layers that are not .mp4.
+    if sprite.video and (sprite.video.index is not None or sprite.video.path.suffix != ".mp4"):
         return True
     matrices = world_matrices(result, sprite, times)[_opacity(result, sprite, times) > 0]
     if not len(matrices):
@@ -96,9 +98,9 @@ def _take_place_of(shown: Strip, meta: Strip, stage: Stage, zoom: float) -> None
         channel(meta, f"transform.offset_{name}").scale(1, (1 - zoom) * (shown.transform.origin[axis] - 0.5) * side)
         channel(meta, f"transform.scale_{name}").scale(1 / zoom)
         channel(meta, "transform.origin", axis).scale(share, (1 - share) / 2)
-        # What waits off the video's frame must not show beside it.
+        # What waits off the video's frame must not show beside it, even in a pixel that the frame half covers.
         for end in ("min", "max"):
-            channel(meta, f"crop.{end}_{name}").scale(zoom, round((room - zoom * side) / 2))
+            channel(meta, f"crop.{end}_{name}").scale(zoom, math.ceil((room - zoom * side) / 2 - 1e-3))
 
 
 def _write_files(sprite: Sprite, folder: Path, place: int) -> list[Path]:

@@ -17,8 +17,9 @@ import numpy as np
 
 from ..bridge.job import Message
 from ..bridge.runner import Command, notes_in
-from ..importer import materials, planes
+from ..importer import materials, planes, writeback
 from ..importer.axes import Stage
+from ..importer.scene import colour_space
 from ..importer.stored import state
 from ..model.errors import SpriteError
 from .handles import scratch_folder
@@ -38,7 +39,7 @@ def render(scene: bpy.types.Scene, frames: Path, background: bool) -> Generator[
     """A PNG in the folder for each frame that the core would draw. Returns what there is to tell."""
     if not scene.camera:
         raise SpriteError(f"{scene.name} has no camera, and Blender needs one to render it. Undo its removal.")
-    preferences = bpy.context.preferences
+    stage, preferences = Stage.as_edited(scene), bpy.context.preferences
     is_trusted = preferences.filepaths.use_scripts_auto_execute and not preferences.autoexec_paths
     with scratch_folder() as folder:
         order = {
@@ -48,7 +49,8 @@ def render(scene: bpy.types.Scene, frames: Path, background: bool) -> Generator[
             "painted": _save_painting(folder),
             "hidden": [each.name_full for each in scene.objects if state(each).is_background and not background],
             "is_transparent": not background,
-            "frames": Stage.as_edited(scene).frames,
+            "colour_space": colour_space(writeback.header(scene, stage).source_facts),
+            "frames": stage.frames,
             "folder": str(frames),
         }
         (folder / "order.json").write_text(json.dumps(order), encoding="utf-8")

@@ -14,7 +14,7 @@ import numpy as np
 from ..bridge import result as results
 from ..bridge.job import Message
 from ..bridge.runner import Command, Outcome, Task, notes_in
-from ..importer import textures, writeback
+from ..importer import textures, videos, writeback
 from ..importer.axes import Stage
 from ..importer.stored import state
 from ..model.errors import SpriteError
@@ -74,6 +74,7 @@ def publish(scene: bpy.types.Scene, root: Path, formats: Sequence[str], plugins:
 
 
 def as_edited(scene: bpy.types.Scene, stage: Stage | None = None) -> results.Result:
+    _check_videos(scene)
     result = writeback.to_result(scene, writeback.rendered_sprites(scene), stage or Stage.as_edited(scene))
     return replace(result, source=_source_path(scene))
 
@@ -96,7 +97,12 @@ def _stand_in(scene: bpy.types.Scene, background: bool) -> results.Result:
     """All that the core needs to encode Blender's frames. The sprites may be past writing back."""
     is_opaque = background and not scene.render.film_transparent
     blank = Sprite("Frames", [textures.encode(np.ones((1, 1, 4)))], Motion.of(), is_background=is_opaque)
-    return replace(as_edited(scene), sprites=[blank], source=_source_path(scene))
+    return replace(writeback.header(scene, Stage.as_edited(scene)), sprites=[blank], source=_source_path(scene))
+
+
+def _check_videos(scene: bpy.types.Scene) -> None:
+    if missing := videos.missing(scene):
+        raise SpriteError(" ".join(missing))
 
 
 def _check_output(path: Path, overwrite: bool) -> None:
@@ -118,6 +124,7 @@ def _with_blender(reasons: list[str]) -> str:
 def _run_on_frames(
     scene: bpy.types.Scene, result: results.Result, command: list[str], output: Path, background: bool
 ) -> Run:
+    _check_videos(scene)
     name = scene.name
     with blender_render.frames_folder(output) as frames:
         blenders_notes = yield from blender_render.render(scene, frames, background)

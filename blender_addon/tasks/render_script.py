@@ -20,6 +20,7 @@ def main(order: dict[str, Any]) -> None:
     _restore_painting(order["painted"])
     _leave_out(scene, order["hidden"])
     _write_whole_pngs(scene)
+    _suit_compositor(scene, order["colour_space"])
     scene.render.film_transparent |= order["is_transparent"]
     with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
         for index, frame in enumerate(order["frames"]):
@@ -53,10 +54,16 @@ def _write_whole_pngs(scene: bpy.types.Scene) -> None:
         file.media_type = "IMAGE"
     file.file_format = "PNG"
     file.color_mode, file.color_depth, file.compression, file.color_management = "RGBA", "8", 15, "FOLLOW_SCENE"
-    # These nodes would write over the files of the user's own renders.
+
+
+def _suit_compositor(scene: bpy.types.Scene, colour_space: str) -> None:
     for tree in filter(None, [getattr(scene, "node_tree", None), *bpy.data.node_groups]):
         for node in tree.nodes:
+            # It would write over the files of the user's own renders.
             node.mute |= node.bl_idname == "CompositorNodeOutputFile"
+            # The video is tagged with the source's primaries, so a wide gamut's values must pass unconverted.
+            if getattr(node, "from_color_space", None) == colour_space:
+                node.from_color_space = "sRGB"
 
 
 def _say(**message: Any) -> None:

@@ -72,10 +72,11 @@ class SPRITES_OT_render(WritingJob, bpy.types.Operator):
     overwrite: BoolProperty(options=HIDDEN)
     check_existing: BoolProperty(default=True, options=HIDDEN)
     # The format that the file browser's name and menu last agreed on, which tells which of the two was changed.
-    agreed: StringProperty(default="mp4", options=HIDDEN)
+    agreed: StringProperty(options=HIDDEN)
 
     def suggestion(self, context: Context) -> str:
         self.overwrite = True  # the file browser asks
+        self.agreed = self.format
         return self.free_path(context, f".{self.format}")
 
     def check(self, context: Context) -> bool:
@@ -100,11 +101,11 @@ class SPRITES_OT_render(WritingJob, bpy.types.Operator):
 
     def task(self, context: Context) -> Task:
         path = self.path()
-        is_chosen = self.properties.is_property_set("format") and not self.is_invoked
+        is_chosen = self.properties.is_property_set("format") and not self.agreed
         named = Path(self._in_format(str(path))) if is_chosen or not path.suffix else path
         if self.transparent and named.suffix.lower()[1:] not in (*WITH_ALPHA, "png"):
             raise SpriteError(f"{named.name} cannot be transparent. Choose ProRes 4444 (.mov), WebM or GIF.")
-        # Leave to overwrite is for the file that was named.
+        # Only the file that was named may be overwritten.
         overwrite, background = self.overwrite and named == path, self.background and not self.transparent
         scene, device = subject.need_scene(context), preferences(context).device
         return deliver.render(scene, named, background, overwrite, device, self.quality)

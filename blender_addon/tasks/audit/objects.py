@@ -6,14 +6,14 @@ from functools import cache
 import bpy
 import numpy as np
 
-from ...importer import animation, materials
+from ...importer import animation, lettering, materials, shading
 from ...importer.stored import state
 from . import properties
 
 UNSEEN_TYPES = {"CAMERA", "EMPTY", "LIGHT", "LIGHT_PROBE", "SPEAKER", "ARMATURE", "LATTICE"}
 CARRIED = """
     location rotation_* scale delta_* dimensions matrix_* parent* use_parent_* constraints color data active_*
-    material_slots
+    material_slots cycles.use_motion_blur cycles.motion_steps
 """
 UNSEEN = """
     hide_select hide_viewport hide_probe_* hide_surface_pick lock_* show_* display* empty_* use_empty_* image_user
@@ -21,10 +21,10 @@ UNSEEN = """
     use_shape_key_edit_mode vertex_groups add_rest_position_attribute use_simulation_cache collision field lineart
     pass_index lightgroup light_linking use_grease_pencil_lights shadow_terminator_* visible_diffuse visible_glossy
     visible_raycast visible_shadow visible_transmission visible_volume_scatter cycles.is_caustics_* cycles.shadow_*
-    cycles.ao_distance
+    cycles.ao_distance use_instance_* instance_faces_scale
 """
 """A sprite is not lit, and casts no light."""
-SKIPPED = properties.paths_like(CARRIED + UNSEEN)
+SKIPPED = properties.paths_like(f"{CARRIED} {UNSEEN} modifiers")
 UV_TOLERANCE = 1e-4
 
 
@@ -55,8 +55,12 @@ def edits(rendered: list[bpy.types.Object]) -> Iterator[str]:
 def _sprite_edits(sprite: bpy.types.Object) -> Iterator[str]:
     labels = properties.changed(sprite, _usual(), SKIPPED)
     yield from ("keyed visibility" if label == "disable in renders" else label for label in labels)
-    if len(sprite.material_slots) != 1 or materials.is_edited(sprite):
+    if any(each.show_render and each.name != lettering.BLUR_MODIFIER for each in sprite.modifiers):
+        yield "modifiers"
+    if materials.is_edited(sprite):
         yield "edited material"
+    if {each.path for each in animation.timing(sprite)} & {path for path, _ in properties.driven(sprite)}:
+        yield "driven choice of picture"
     if sprite.type == "FONT":
         if any(("color", index) in properties.animated(sprite) for index in range(3)):
             yield "keyed colour"
@@ -88,8 +92,10 @@ def _is_whole_plane(sprite: bpy.types.Object) -> bool:
     steps, uv_steps = (np.abs(each - np.roll(each, 1, 0)) > UV_TOLERANCE for each in (points, uvs))
     is_upright = (steps[:, :2] == uv_steps).all() and (steps.sum(1) == 1).all() and not steps[:, 2].any()
     margins = np.r_[-uvs.min(0), uvs.max(0) - 1]
-    # Beyond one of a flexible sprite's pictures lies the next.
-    widest = UV_TOLERANCE if animation.picture(sprite) else np.inf
+    # Beyond one of a flexible sprite's pictures lies the next, which only a material with effects keeps out.
+    widest = (
+        UV_TOLERANCE if animation.picture(sprite) and shading.STAMP not in (sprite.active_material or {}) else np.inf
+    )
     return bool(is_upright and margins.min() > -UV_TOLERANCE and margins.max() < widest)
 
 
@@ -99,7 +105,7 @@ def _is_deformed(shapes: bpy.types.Key | None) -> bool:
         return False
     if shapes.key_blocks.keys()[1:] != [animation.SHEAR] or not shapes.use_relative:
         return True
-    shear, data = shapes.key_blocks[1], shapes.animation_data
+    shear = shapes.key_blocks[1]
     rest, leaning = (np.array([point.co for point in block.data]) for block in shapes.key_blocks)
     is_shear = np.allclose(leaning, rest - rest[:, 1:2] * (1, 0, 0), atol=1e-4)
-    return bool(not is_shear or shear.mute or shear.vertex_group or (data and (data.drivers or data.nla_tracks)))
+    return bool(not is_shear or shear.mute or shear.vertex_group or properties.driven(shapes))

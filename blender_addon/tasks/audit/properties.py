@@ -67,12 +67,16 @@ def changed(owner: Any, usual: Settings, skipped: re.Pattern[str]) -> list[str]:
 
 def animated(block: Any) -> set[tuple[str, int]]:
     """The path and index of all that changes with time. Pressing I keys all three axes, of which some stand still."""
-    data = block.animation_data if block else None
-    if not data:
+    keyed = (curve for curve in animation.fcurves(block) if not curve.mute and (curve.modifiers or _varies(curve)))
+    return {(each.data_path, each.array_index) for each in keyed} | driven(block)
+
+
+def driven(block: Any) -> set[tuple[str, int]]:
+    """Those that a driver or an NLA strip sets, so that their own keys do not tell their values."""
+    if not (data := block.animation_data):
         return set()
-    keyed = [curve for curve in animation.fcurves(block) if curve.modifiers or _varies(curve)]
     stacked = [curve for track in data.nla_tracks for strip in track.strips for curve in _curves_of(strip.action)]
-    return {(each.data_path, each.array_index) for each in (*keyed, *stacked, *data.drivers) if not each.mute}
+    return {(each.data_path, each.array_index) for each in (*stacked, *data.drivers) if not each.mute}
 
 
 def _varies(curve: bpy.types.FCurve) -> bool:

@@ -8,18 +8,20 @@ from typing import Any
 import bpy
 
 from ...bridge.result import Result
-from ...importer import planes
+from ...importer import planes, writeback
+from ...importer.axes import Stage
 from ...importer.scene import build_scene
 from ...importer.stored import state
+from ...model.source import SourceFacts
 from . import objects, properties
 
 SCENE_CARRIED = """
     frame_start frame_end render.fps* render.resolution_* timeline_markers camera collection objects
-    cycles.samples cycles.pixel_filter_type
+    cycles.samples cycles.pixel_filter_type render.use_motion_blur render.motion_blur_shutter
 """
 SCENE_SEPARATE = """
     world render.film_transparent view_layers use_nodes node_tree compositing_node_group sequence_editor
-    render.use_sequencer
+    render.use_sequencer render.motion_blur_position render.motion_blur_shutter_curve
 """
 SCENE_UNSEEN = """
     frame_current frame_float frame_subframe frame_preview_* frame_step use_preview_range lock_* show_* sync_mode
@@ -33,7 +35,7 @@ SCENE_UNSEEN = """
     render.border_* render.use_crop_to_border render.views* render.stereo_views render.*bake* render.simplify_*
     render.use_simplify_* render.threads* render.use_lock_interface render.use_persistent_data render.*texture_cache
     render.preview_* render.*sequencer_* render.compositor_* render.hair_* render.line_* render.filter_size
-    render.anisotropic_filter render.use_high_quality_normals render.use_single_layer render.motion_blur_*
+    render.anisotropic_filter render.use_high_quality_normals render.use_single_layer
 
     cycles.device cycles.feature_set cycles.shading_system cycles.debug_* cycles.*preview_* cycles.*tile* cycles.bake_*
     cycles.*seed cycles.sampl* cycles.*scrambling_* cycles.adaptive_* cycles.use_layer_samples cycles.time_limit
@@ -66,10 +68,11 @@ class _Usual:
     layer: properties.Settings
     camera: properties.Settings
     compositor: Any
+    shutter: Any
 
 
 def edits(scene: bpy.types.Scene, background: bool) -> Iterator[str]:
-    usual, render = _usual(), scene.render
+    usual, render = _usual(writeback.header(scene, Stage.as_edited(scene)).source_facts), scene.render
     labels = properties.changed(scene, usual.scene, SCENE_SKIPPED)
     labels += properties.changed(scene.view_layers[0], usual.layer, LAYER_SKIPPED)
     separate = {
@@ -78,6 +81,8 @@ def edits(scene: bpy.types.Scene, background: bool) -> Iterator[str]:
         "strips": render.use_sequencer and scene.sequence_editor,
         "world": background and not render.film_transparent and scene.world,
         "opaque film": background and not render.film_transparent and not _has_backdrop(scene),
+        "shutter position or curve": render.use_motion_blur and _shutter(scene) != usual.shutter,
+        "camera's motion blur": render.use_motion_blur and _moves(scene.camera),
         "changes of camera": any(marker.camera for marker in scene.timeline_markers),
     }
     labels += [label for label, is_edited in separate.items() if is_edited]
@@ -93,8 +98,8 @@ def edits(scene: bpy.types.Scene, background: bool) -> Iterator[str]:
 
 
 @cache
-def _usual() -> _Usual:
-    scene = build_scene(Result(16, 16, 24, 1, []), "Usual")
+def _usual(facts: SourceFacts) -> _Usual:
+    scene = build_scene(Result(16, 16, 24, 1, [], source_facts=facts), "Usual")
     made = [scene, scene.camera, scene.camera.data, getattr(scene, "compositing_node_group", None)]
     try:
         return _Usual(
@@ -102,6 +107,7 @@ def _usual() -> _Usual:
             properties.read(scene.view_layers[0], LAYER_SKIPPED),
             properties.read(scene.camera.data, CAMERA_SKIPPED),
             _compositor(scene),
+            _shutter(scene),
         )
     finally:
         bpy.data.scenes.remove(scene)
@@ -111,6 +117,15 @@ def _usual() -> _Usual:
 def _has_backdrop(scene: bpy.types.Scene) -> bool:
     rendered = objects.ever_rendered(scene)
     return any(state(each).is_background and each in rendered for each in planes.sprites_in(scene))
+
+
+def _shutter(scene: bpy.types.Scene) -> Any:
+    points = scene.render.motion_blur_shutter_curve.curves[0].points
+    return scene.render.motion_blur_position, [properties.plain(point.location) for point in points]
+
+
+def _moves(each: bpy.types.Object | None) -> bool:
+    return bool(each and (each.constraints or properties.animated(each) or _moves(each.parent)))
 
 
 def _compositor(scene: bpy.types.Scene) -> Any:

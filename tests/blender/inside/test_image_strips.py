@@ -60,6 +60,29 @@ def test_native_strips_show_the_same_as_the_planes(studio, tmp_path, name):
         assert [len(curve.keyframe_points) for curve in curves] == [2] * 5
 
 
+@pytest.mark.parametrize(("name", "kinds"), [("combined", ["MOVIE", "IMAGE"]), ("veil", ["IMAGE", "IMAGE"])])
+def test_native_strips_carry_effects_touch_ups_and_videos(studio, tmp_path, name, kinds):
+    studio.edit.render.resolution_x, studio.edit.render.resolution_y = 160, 120
+    sprites.import_result(directory=str(studio.material / "effects" / name))
+    sprites.make_strips(filepath=str(tmp_path / "strips"))
+    assert [strip.type for strip in natives(studio)][:2] == kinds
+    assert studio.error(studio.edit, f"effects/{name}", range(8)) < 0.002
+
+
+def test_sprites_in_a_group_that_only_moves_and_fades_stay_keyed(studio, tmp_path):
+    scene, frames = studio.load(), [3, 10, 16]
+    studio.strips["ad.mp4"].mute = True
+    members = [bpy.data.objects[name] for name in ("Logo", "Star")]
+    group = studio.module("importer.groups").new_group(scene, "Pair", members, pivot=(0.2, 0.1))
+    key(group, "rotation_euler", {1: (0, 0, 0.4), 20: (0, 0, -0.2)})
+    key(group, "color", {1: (1, 1, 1, 1), 20: (1, 1, 1, 0.3)})
+    studio.module("importer.scene").suit_content(scene)
+    expected = studio.render(studio.edit, frames)
+    sprites.make_strips(filepath=str(tmp_path / "strips"))
+    assert not (tmp_path / "strips" / "baked").exists()
+    assert difference(studio.render(studio.edit, frames), expected) < 0.002
+
+
 def test_the_sources_keys_and_modifiers_pass_to_the_result_and_to_its_native_strips(studio, tmp_path, monkeypatch):
     source, frames = studio.add_movie(), [2, 8, 16]
     studio.edit.view_settings.view_transform = "Standard"

@@ -52,6 +52,19 @@ def test_a_written_back_scene_is_the_result_that_it_came_from(studio, tmp_path):
     assert len(studio.sprites.timeline_markers) == 2
 
 
+def test_a_result_carries_its_video_layer_and_a_missing_one_is_named(studio, tmp_path):
+    sprites.import_result(directory=str(studio.material / "effects" / "video"))
+    sprites.export(format="result", filepath=str(tmp_path / "out"))
+    video = studio.module("bridge.result").read(tmp_path / "out").sprites[0].video
+    assert video.path.is_relative_to(tmp_path / "out")
+    assert video.path.read_bytes() == studio.result("video").sprites[0].video.path.read_bytes()
+    studio.module("importer.videos").path_of(bpy.data.objects[studio.order()[0]]).unlink()
+    for exposure in (0, 1):  # by the core, and by Blender
+        studio.sprites.view_settings.exposure = exposure
+        with pytest.raises(RuntimeError, match=f"video of {studio.order()[0]} is missing"):
+            sprites.render(filepath=str(tmp_path / "new.mp4"))
+
+
 def test_render_gives_the_sources_size_rate_length_sound_and_colours(studio, tmp_path):
     studio.load()
     sprites.remove(sprite="Logo")
