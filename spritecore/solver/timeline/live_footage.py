@@ -30,10 +30,12 @@ FADE_LEVELS, FADE_MISS = 20, 0.08
 """A fade changes a colour by at least this many levels, and strays from a straight line by this share of that."""
 SLOW_FADE = 3
 """A slow fade is looked for across this many moments each way."""
-LEAST_DEFORMING = 0.014
+LEAST_DEFORMING = 0.011
 """The share of the frame that is shaded and not found again, above which something filmed is moving."""
 LEAST_PIXELS = 500
 """It has to be this many pixels too. A moving sprite leaves a few hundred unmatched, however small the frame is."""
+PANNED_DEFORMING = 0.03
+"""The share that has to deform in a picture that pans or zooms, since all of it is compressed anew on each frame."""
 LEAST_PERSPECTIVE = 0.04
 """A lens bends a pan by about twice this share of its length."""
 MOTIONS = 3
@@ -55,14 +57,15 @@ class Evidence:
     deforming: float
     """These three are shares of the frame."""
     perspective: float
-    """How far the camera's move is from any move of a flat picture, as a share of its length."""
+    """How far the camera's move is from any move of a flat picture, as a share of its length; 0 if it has none."""
 
 
 def is_live(footage: Footage, fps: float) -> bool:
     """`footage` is one shot, and `fps` the clip's rate."""
     evidence = gather_evidence(footage, fps)
     photographic = evidence.shaded > LEAST_SHADING * evidence.flat
-    deforms = evidence.deforming > max(LEAST_DEFORMING, LEAST_PIXELS / (footage.size[0] * footage.size[1]))
+    least = PANNED_DEFORMING if evidence.perspective > 0 else LEAST_DEFORMING
+    deforms = evidence.deforming > max(least, LEAST_PIXELS / (footage.size[0] * footage.size[1]))
     return photographic and (deforms or evidence.perspective > LEAST_PERSPECTIVE)
 
 
@@ -128,7 +131,7 @@ def _fades(earlier: np.ndarray, frame: np.ndarray, later: np.ndarray) -> np.ndar
 
 
 def _perspective(starts: np.ndarray, ends: np.ndarray) -> float:
-    """See `Evidence.perspective`; 0 if the camera stays still."""
+    """`Evidence.perspective`, from where the same corners are on two frames."""
     enough = max(CAMERA_SHARE * len(starts), CAMERA_CORNERS)
     moving = np.abs(ends - starts).max(1) > 2 * STILL_PIXELS
     if moving.sum() < enough:
