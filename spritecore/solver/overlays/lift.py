@@ -1,0 +1,149 @@
+"""From a place on one frame to an overlay: cut it out there, follow it, and cut it out again from all its frames."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from spritecore.solver.imaging.masks import Rectangle, dilate, filled, grown, length, within
+from spritecore.solver.overlays.follow import Follower
+from spritecore.solver.overlays.lettering import matte_lettering
+from spritecore.solver.overlays.overlay import AT_REST, TRUSTED, Cutout, Overlay
+from spritecore.solver.overlays.panels import Spans, find_panel, matte_panel
+from spritecore.solver.overlays.reel import Reel
+from spritecore.solver.overlays.tidy import tidy
+from spritecore.solver.overlays.views import Crop
+from spritecore.text.finder import find_lettering, split_lines
+from spritecore.text.network import INK
+
+EASY_HEIGHT = 44
+"""Taller lines are shown to the network at this height, where it is surest."""
+FIRST_LOOK = 0.8
+"""Seconds to either side of the first frame, from which the first cutout is made."""
+UNCHANGED = 0.035
+"""Ink whose colour stays this close has neither moved nor faded."""
+CHANGED_MATTE = 0.12
+"""An overlay is followed again if its second cutout differs from the first by this share."""
+LEAST_INK = 12
+
+Painter = Callable[[Overlay, int], Cutout | None]
+"""Cuts an overlay out of its whole frames, this many times larger than the working size."""
+
+
+@dataclass(frozen=True)
+class Lifted:
+    overlay: Overlay
+    paint: Painter
+
+    def followed(self, reel: Reel) -> "Lifted":
+        """With its whole life, starting from the middle of the frames that it has."""
+        overlay = self.overlay
+        key = overlay.whole_frames[len(overlay.whole_frames) // 2]
+        overlay = _follow(reel, overlay, key)
+        if overlay.whole_frames and (cutout := self.paint(overlay, 1)):
+            again = replace(overlay, cutout=cutout)
+            before, after = (each.drawn(key, overlay.cutout.box)[..., 3] for each in (overlay, again))
+            changed = np.abs(before - after).sum() > CHANGED_MATTE * before.sum()
+            overlay = _follow(reel, again, key) if changed else again
+        return Lifted(overlay, self.paint)
+
+
+def _follow(reel: Reel, overlay: Overlay, key: int) -> Overlay:
+    matches = Follower(reel, overlay.cutout, overlay.centre, overlay.kind == "panel").follow(key)
+    return tidy(overlay, matches)
+
+
+def _begin(kind: Literal["lettering", "panel", "emblem"], frames: Sequence[int], paint: Painter) -> Lifted | None:
+    nothing = Cutout(np.zeros((1, 1, 4), np.float32), (0, 0))
+    overlay = Overlay(kind, nothing, np.zeros(2), dict.fromkeys(frames, AT_REST), {})
+    if not (cutout := paint(overlay, 1)):
+        return None
+    return Lifted(replace(overlay, cutout=cutout, centre=np.reshape(cutout.body, (2, 2)).mean(0)), paint)
+
+
+def _cutout(pixels: np.ndarray | None, crop: Crop) -> Cutout | None:
+    return None if pixels is None or pixels[..., 3].sum() < LEAST_INK else Cutout(pixels, crop.corner).trimmed()
+
+
+def unchanged_frames(reel: Reel, key: int, box: Rectangle, mask: np.ndarray) -> list[int]:
+    """The frames round `key` on which most of the masked pixels of a box keep their colour."""
+    wanted, found = reel[key][within(box)][mask].astype(np.float32), [key]
+    for step in (1, -1):
+        for frame in range(key + step, key + step * reel.lasting(FIRST_LOOK), step):
+            if frame not in reel.frames:
+                break
+            change = length((reel[frame][within(box)][mask] - wanted) @ TRUSTED.T) / 255
+            if np.quantile(change, 0.7) > UNCHANGED:
+                break
+            found.append(frame)
+    return sorted(found)
+
+
+def begin_lettering(reel: Reel, key: int, box: Rectangle, slack: int, others: Sequence[Overlay]) -> Lifted | None:
+    """The lettering in a box of one frame, or up to `slack` pixels outside it, on the frames near that one."""
+    height = box[3] - box[1]
+    crop = Crop(reel, grown(box, slack + 8 + min(height, 3 * EASY_HEIGHT) // 3, reel.size))
+    inside, picture = filled(crop.local(box), crop.size), reel[key][within(crop.box)]
+    zooms = {1.0, min(EASY_HEIGHT / height, 1.0)}
+    looks = [(zoom, planes, split_lines(planes)) for zoom in zooms for planes in [find_lettering(picture, zoom)]]
+    zoom, planes, lines = max(looks, key=lambda look: (look[1][..., INK][inside] ** 3).sum())
+    # Each pixel goes to the nearest letters, which may be those of a neighbouring line.
+    (ours, theirs), sizes = np.zeros((2, *inside.shape), bool), []
+    for line in lines:
+        letters = line.ink > 0.5
+        mine = (inside[within(line.box)] & letters).sum() > 0.4 * letters.sum()
+        (ours if mine else theirs)[within(line.box)] |= letters
+        sizes += [len(letters)] * int(mine)
+    size = min(max(sizes, default=height), height)
+    taken = crop.covered_by([each for each in others if each.kind != "panel"], [key])
+    ours = (ours if ours.any() else inside & (planes[..., INK] > 0.4)) & ~taken
+    if ours.sum() < LEAST_INK:
+        return None
+    near, far = (cv2.distanceTransform((~each).view(np.uint8), cv2.DIST_L2, 3) for each in (ours, theirs | taken))
+    zone = dilate(inside, slack) & ((near <= far) | (far > 3 + height / 8))
+    core = ours & (planes[..., INK] >= np.quantile(planes[..., INK][ours], 0.7))
+
+    def paint(overlay: Overlay, gain: int) -> Cutout | None:
+        large = replace(crop, gain=gain)
+        ends = [t for t in (overlay.life.start - 2, overlay.life.stop + 1) if t in reel.frames and overlay.fits]
+        views, bare = large.views(large.some_of(overlay.whole_frames), overlay), large.views(ends) if ends else []
+        shown = min(zoom / gain * (1.0 if height * zoom > EASY_HEIGHT / 2 else min(gain, 2)), 1)
+        return _cutout(matte_lettering(views, large.enlarged(zone), shown, size * gain, list(bare)), large)
+
+    return _begin("lettering", unchanged_frames(reel, key, crop.box, core), paint)
+
+
+def begin_panel(reel: Reel, frames: Sequence[int], spans: Spans, fronts: Sequence[Overlay]) -> Lifted | None:
+    """The panel that rests on these frames, with its sides within `spans`. `fronts` may lie on it."""
+    whole = (0, 0, *reel.size)
+    wide = Crop(reel, grown((spans[0][0], spans[1][0], spans[2][-1], spans[3][-1]), 4, reel.size))
+    x, y = wide.corner
+    local = _shifted(spans, (-x, -y, -x, -y))
+    shown = wide.some_of(frames)[::2]
+    if not (found := find_panel(wide.views(shown), wide.covered_by(fronts, shown), local, wide.local(whole))):
+        return None
+    box = found[0] + x, found[1] + y, found[2] + x, found[3] + y
+    crop = Crop(reel, grown(box, 8, reel.size))
+
+    def paint(overlay: Overlay, gain: int) -> Cutout | None:
+        large = replace(crop, gain=gain)
+        shown = large.some_of(overlay.whole_frames)
+        views, hidden = large.views(shown, overlay), large.covered_by(fronts, shown)
+        sides: Rectangle | None = large.local(box)
+        if gain > 1:
+            sides = find_panel(views, hidden, spans_round(large.local(box), gain), large.local(whole))
+        return _cutout(sides and matte_panel(views, hidden, sides, large.local(whole)), large)
+
+    return _begin("panel", frames, paint)
+
+
+def spans_round(box: Rectangle, slack: int) -> Spans:
+    near = range(-slack, slack + 1)
+    return _shifted((near, near, near, near), box)
+
+
+def _shifted(spans: Spans, by: Rectangle) -> Spans:
+    a, b, c, d = (range(span.start + shift, span.stop + shift) for span, shift in zip(spans, by, strict=True))
+    return a, b, c, d

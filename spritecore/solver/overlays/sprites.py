@@ -1,0 +1,65 @@
+"""An overlay as a sprite of the scene."""
+
+import numpy as np
+
+from spritecore.keyframes import fit_motion
+from spritecore.model import affine
+from spritecore.model.boxes import Box
+from spritecore.model.effects import Effects
+from spritecore.model.motion import Track
+from spritecore.model.scene import Sprite
+from spritecore.solver.overlays.overlay import OPACITY, OPEN, WINDOW, Cutout, Overlay
+from spritecore.solver.overlays.reel import Reel
+from spritecore.solver.overlays.windows import to_window
+
+GOOD_FIT = 0.7
+"""The fit that a right answer reaches over ordinary footage."""
+DOUBTFUL = 0.5
+"""A frame is doubtful if its fit is under this share of the sprite's usual one."""
+
+
+def to_sprite(reel: Reel, overlay: Overlay, cutout: Cutout, boxes: tuple[Box, ...], tolerance: float | None) -> Sprite:
+    """`cutout` is the overlay's at the clip's own size. With no `boxes`, it gets the one that a user would draw."""
+    clip, frames = reel.clip, sorted(overlay.poses)
+    size = clip.width, clip.height
+    placed = np.array([overlay.matrix(frame) for frame in frames]) * (1, 1, reel.factor)
+    reaches = {frame: np.array(affine.bounds(each, cutout.body)) for frame, each in zip(frames, placed, strict=True)}
+    edges = {frame: overlay.poses[frame][WINDOW] * reel.factor for frame in frames}
+    if overlay.kind == "panel":
+        # A designer grows a bar by its scale, and not behind a window.
+        for index, frame in enumerate(frames):
+            x0, y0, x1, y1 = reaches[frame]
+            left, top, right, bottom = np.clip(edges[frame], (x0, y0, x0, y0), (x1, y1, x1, y1))
+            across, down = max(right - left, 0.5) / (x1 - x0), max(bottom - top, 0.5) / (y1 - y0)
+            squeeze = np.array([[across, 0, left - across * x0], [0, down, top - down * y0]])
+            placed[index], edges[frame] = affine.chain(squeeze, placed[index]), OPEN
+    matrices = affine.chain(placed, affine.shift(*cutout.corner))
+    opacity, seen = np.zeros((2, clip.frame_count))
+    opacity[frames] = [overlay.poses[frame][OPACITY] for frame in frames]
+    seen[frames] = opacity[frames] * [_share_within(reaches[frame], edges[frame], size) for frame in frames]
+    nearest = np.searchsorted(frames, np.arange(clip.frame_count)).clip(max=len(frames) - 1)
+    track, texture = Track(matrices[nearest], opacity, seen), _straight(cutout.pixels)
+    best = overlay.whole_frames[len(overlay.whole_frames) // 2]
+    x0, y0, x1, y1 = np.clip(reaches[best], 0, size * 2).round().tolist()
+    usual = float(np.median(list(overlay.fits.values())))
+    doubtful = tuple(frame for frame in frames if overlay.fits[frame] < DOUBTFUL * usual)
+    return Sprite(
+        "",
+        [texture],
+        fit_motion(track, texture, size, tolerance, coarseness=1.5 * reel.factor),
+        track=track,
+        confidence=round(float(np.clip(usual / GOOD_FIT, 0, 1)) * (1 - len(doubtful) / len(frames)), 3),
+        doubtful_frames=doubtful,
+        boxes=boxes or (Box(best, (x0, y0, x1, y1)),),
+        effects=Effects(window=to_window(edges, reaches, clip.frame_count, size)),
+    )
+
+
+def _share_within(box: np.ndarray, window: np.ndarray, size: tuple[int, int]) -> float:
+    shown = np.minimum(np.minimum(box[2:], window[2:]), size) - np.maximum(box[:2], window[:2]).clip(0)
+    return max(float(shown.clip(0).prod() / (box[2:] - box[:2]).prod()), 0.02)
+
+
+def _straight(pixels: np.ndarray) -> np.ndarray:
+    alpha = pixels[..., 3:]
+    return (np.dstack([pixels[..., :3] / np.maximum(alpha, 1e-6), alpha]).clip(0, 1) * 255).round().astype(np.uint8)

@@ -1,0 +1,1 @@
+"""Finding lettering in a picture."""

@@ -1,0 +1,1 @@
+"""How weights.npz is made: `python -m spritecore.text.training --help`."""
