@@ -14,7 +14,7 @@ import numpy as np
 from ..bridge import result as results
 from ..bridge.job import Message
 from ..bridge.runner import Command, Outcome, Task, notes_in
-from ..importer import textures, videos, writeback
+from ..importer import materials, textures, videos, writeback
 from ..importer.axes import Stage
 from ..importer.stored import state
 from ..model.errors import SpriteError
@@ -67,7 +67,12 @@ def publish(scene: bpy.types.Scene, root: Path, formats: Sequence[str], plugins:
     state(scene).publish_root = str(root)
     reasons = audit.beyond_core(scene) if len(exports) < len(formats) else []
     if reasons:
-        version, notes = yield from _run_on_frames(scene, as_edited(scene), command, root / "version", True)
+        # The validators want the sprites, but a video can do without one whose own material has no picture.
+        has_pictures = all(
+            each.type == "FONT" or materials.image_of(each) for each in writeback.rendered_sprites(scene)
+        )
+        result = as_edited(scene) if exports or has_pictures else _stand_in(scene, True)
+        version, notes = yield from _run_on_frames(scene, result, command, root / "version", True)
     else:
         version, notes = yield from _run(as_edited(scene), scene.name, command)
     return Outcome(f"Published {Path(version).name}{_with_blender(reasons)}", notes, version)
