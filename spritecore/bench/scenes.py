@@ -8,15 +8,15 @@ clip, boxes = to_clip(truth), simulate_boxes(truth)
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import torch
 
 from spritecore.bench.animations import LINEAR, Animation, keyed, posed
 from spritecore.model.affine import to_channels
 from spritecore.model.clip import ArrayClip
+from spritecore.model.evaluate import scaled
 from spritecore.model.motion import Motion, Track
 from spritecore.model.scene import Scene, Sprite
 from spritecore.render.composite import render
-from spritecore.render.tensors import draw, premultiply
+from spritecore.render.layers import patches
 
 PAPER_SHORT_SIDE = 128
 
@@ -55,15 +55,13 @@ def to_clip(scene: Scene) -> ArrayClip:
 
 def layers(scene: Scene, frames: Sequence[int], zoom: float = 1) -> Iterator[np.ndarray]:
     """For each frame, every sprite drawn alone: (sprites, 4, h, w) premultiplied 0..1, at `zoom` times the size."""
-    times = np.array(frames)
-    poses = [(sprite.motion.matrices(times) * zoom, sprite.motion.opacity(times)) for sprite in scene.sprites]
-    textures = [[premultiply(texture) for texture in sprite.textures] for sprite in scene.sprites]
-    for step, frame in enumerate(frames):
-        canvases = torch.zeros(len(poses), 4, round(scene.height * zoom), round(scene.width * zoom))
-        for k, (sprite, (matrices, opacity)) in enumerate(zip(scene.sprites, poses, strict=True)):
-            texture = textures[k][0 if sprite.texture_index is None else sprite.texture_index[frame]]
-            draw(canvases[k], texture, matrices[step], float(opacity[step]), k == 0 and sprite.is_background)
-        yield canvases.numpy()
+    scene = scaled(scene, zoom, (round(scene.width * zoom), round(scene.height * zoom)))
+    for drawn in zip(*(patches(scene, k, frames) for k in range(len(scene.sprites))), strict=True):
+        canvases = np.zeros((len(drawn), scene.height, scene.width, 4), np.float32)
+        for canvas, patch in zip(canvases, drawn, strict=True):
+            if patch:
+                patch.lay_over(canvas)
+        yield canvases.transpose(0, 3, 1, 2) / 255
 
 
 def paper_size(width: int, height: int) -> tuple[int, int]:

@@ -160,9 +160,12 @@ def _with_key(curve: Curve, frame: float) -> Curve:
         out, left, right, into = (
             tuple(point[0].tolist()) for point in (out, out + u * (middle - out), middle + u * (into - middle), into)
         )
-        before[-1], after[0], new = (
-            replace(before[-1], right=out),
-            replace(after[0], left=into),
-            Key(frame, value, left, right),
-        )
+        if out[0] > frame or into[0] < frame:
+            # Such a handle would be shortened. Only a key on every frame keeps so steep an ease.
+            frames = np.union1d(np.arange(np.floor(start[0, 0]) + 1, end[0, 0]), [frame])
+            samples = zip(frames.tolist(), curve.evaluate(frames).tolist(), strict=True)
+            every = (_plain_key(*sample, "linear") for sample in samples)
+            return Curve(curve.value, (*before[:-1], replace(before[-1], interpolation="linear"), *every, *after))
+        before[-1], after[0] = replace(before[-1], right=out), replace(after[0], left=into)
+        new = Key(frame, value, left, right)
     return Curve(curve.value, (*before, new, *after))

@@ -1,7 +1,7 @@
 """What a scene shows on a frame. Every render and export starts from `evaluate`, so that they all agree."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from . import affine
 from .content import Picture
 from .effects import COLOUR_CHANNELS, Reveal, Window
 from .masks import LEAST_REVEAL_SOFTNESS, LEAST_WINDOW_SOFTNESS, Mask, RevealMask, WindowMask
-from .motion import AT_REST
+from .motion import AT_REST, Motion
 from .scene import Group, Scene, Sprite
 
 MOST_EXPOSURES = 32
@@ -55,6 +55,14 @@ def evaluate(
 def world_matrices(scene: Scene, child: Sprite | Group, frames: np.ndarray) -> np.ndarray:
     """(n, 2, 3) from its own space to the frame, through all its parents."""
     return _spaces([child, *scene.ancestors(child)], frames)[0]
+
+
+def scaled(scene: Scene, zoom: float, size: tuple[int, int]) -> Scene:
+    """The scene at another size, by a parent over everything. A blur keeps its width in pixels."""
+    root = Group("Zoom", "the whole frame", Motion.of(scale_x=zoom, scale_y=zoom))
+    sprites = [replace(sprite, parent=sprite.parent or root.id) for sprite in scene.sprites]
+    groups = [replace(group, parent=group.parent or root.id) for group in scene.groups]
+    return replace(scene, width=size[0], height=size[1], sprites=sprites, groups=[root, *groups])
 
 
 def _spaces(owners: Sequence[Sprite | Group], times: np.ndarray) -> list[np.ndarray]:

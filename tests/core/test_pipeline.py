@@ -84,7 +84,7 @@ DEGENERATE = {
     "wholly clear": (np.zeros((12, 48, 64, 4), np.uint8), [], {0}),
     "a box on the whole frame": (AD, [Box(15, WHOLE)], {2, 3}),
     "a box of one pixel on a sprite": (AD, [Box(15, (40, 20, 41, 21))], {2, 3}),
-    "a box of one pixel in the corner": (AD, [Box(15, (127, 95, 128, 96))], {2, 3}),
+    "a box of one pixel in the corner": (AD, [Box(15, (127, 95, 128, 96))], {0}),
 }
 
 

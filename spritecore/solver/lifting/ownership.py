@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from spritecore.model.motion import Motion
-from spritecore.model.scene import Group, Scene
+from spritecore.model.evaluate import scaled
+from spritecore.model.scene import Scene
 from spritecore.render.layers import patches
 from spritecore.render.pixels import Patch, within
 from spritecore.solver.imaging.masks import dilate, largest_channel, length, pieces, totals, touching
@@ -90,15 +90,12 @@ def find_owners(
 
 
 def shrunk(scene: Scene, factor: int) -> Scene:
-    """The scene at the working size, by a parent over everything."""
-    root = Group("", "working size", Motion.of(scale_x=1 / factor, scale_y=1 / factor))
-    return replace(
-        scene,
-        width=-(-scene.width // factor),
-        height=-(-scene.height // factor),
-        sprites=[replace(sprite, parent=sprite.parent or root.id) for sprite in scene.sprites],
-        groups=[root, *(replace(group, parent=group.parent or root.id) for group in scene.groups)],
-    )
+    """The scene at the working size."""
+    return scaled(scene, 1 / factor, (-(-scene.width // factor), -(-scene.height // factor)))
+
+
+def body_of(patch: Patch) -> np.ndarray:
+    return patch.pixels[..., 3] * patch.opacity > COVERING
 
 
 def _composite(layers: Sequence[Patch | None], like: np.ndarray, underlay: Sequence[int]) -> np.ndarray:
@@ -113,8 +110,7 @@ def _bodies(layers: Sequence[Patch | None], lifted: Sequence[int], like: np.ndar
     found = np.zeros(like.shape[:2], np.uint8)
     for position in lifted:
         if patch := layers[position]:
-            body = patch.pixels[..., 3] * patch.opacity > COVERING
-            found[within(patch.box, (0, 0))][body] = position
+            found[within(patch.box, (0, 0))][body_of(patch)] = position
     return found
 
 

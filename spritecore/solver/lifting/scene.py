@@ -15,7 +15,7 @@ from spritecore.model.scene import Scene, Sprite
 from spritecore.render.pixels import premultiply, to_straight
 from spritecore.solver.lifting.frames import FramePass
 from spritecore.solver.lifting.ownership import VIDEO, find_owners, shrunk
-from spritecore.solver.lifting.selection import is_missed, rests, with_those_in_front
+from spritecore.solver.lifting.selection import rests, scraps_among, with_those_in_front
 from spritecore.solver.lifting.stills import ShotSpan, over_video
 from spritecore.solver.lifting.touch_ups import touched_up
 from spritecore.solver.timeline.scan import Scan
@@ -33,7 +33,7 @@ def lift(
     """The scene, showing what the clip shows. With `boxed`, the positions of the user's sprites, others stay behind."""
     live = _on_frames(shots, [shot.is_live for shot in shots])
     underlay, clip = (clip.colour, clip.whole) if isinstance(clip, Flattened) else ((0, 0, 0), clip)
-    scene, lifted, owners = _planned(scene, scanned, np.flatnonzero(~live).tolist(), boxed, underlay)
+    scene, lifted, owners = _planned(scene, scanned, shots, boxed, underlay)
     behind = replace(scene, sprites=[sprite for k, sprite in enumerate(scene.sprites) if k not in lifted])
     filmed = _filmed(shots, behind, [frame for frame, found in owners.items() if (found == VIDEO).any()])
     scene = over_video(scene, shots, filmed)
@@ -66,6 +66,7 @@ def lift(
         for k, sprite in enumerate(scene.sprites)
         if k in lifted or (sprite.is_background and not filmed[sprite.shot])
     ]
+    report(1)
     return replace(scene, sprites=backdrops + sprites)
 
 
@@ -93,33 +94,31 @@ def _on_frames(shots: Sequence[ShotSpan], chosen: Sequence[bool], least: int = 1
 
 
 def _planned(
-    scene: Scene, scanned: Scan, frames: list[int], boxed: Sequence[int] | None, underlay: Sequence[int]
+    scene: Scene, scanned: Scan, shots: Sequence[ShotSpan], boxed: Sequence[int] | None, underlay: Sequence[int]
 ) -> tuple[Scene, list[int], dict[int, np.ndarray]]:
     """The scene less its scraps, the positions of the sprites to lift, and the owners of what is wrong.
 
     A found sprite that never rests is first left out. It was a scrap if other sprites then claim its pixels.
     """
-    small = shrunk(scene, scanned.factor)
-    found = [k for k, sprite in enumerate(scene.sprites) if not sprite.is_background and k not in (boxed or ())]
-    judged = {
-        sprite.shot
-        for sprite in scene.sprites
-        if sprite.is_background and sprite.motion.opacity(np.array(frames)).any()
-    }
-    scraps = {k for k in found if scene.sprites[k].shot in judged and not rests(scene.sprites[k], scene)}
+    frames = np.flatnonzero(~_on_frames(shots, [shot.is_live for shot in shots])).tolist()
 
-    def plan() -> tuple[Scene, list[int], dict[int, np.ndarray]]:
-        kept = [k for k in range(len(scene.sprites)) if k not in scraps]
+    def plan(left_out: set[int]) -> tuple[Scene, list[int], dict[int, np.ndarray]]:
+        kept = [k for k in range(len(scene.sprites)) if k not in left_out]
         trial = replace(scene, sprites=[scene.sprites[k] for k in kept])
         lifted = [place for place, sprite in enumerate(trial.sprites) if not sprite.is_background]
         if boxed is not None:
             lifted = with_those_in_front(shrunk(trial, scanned.factor), [kept.index(k) for k in boxed])
         return trial, lifted, find_owners(trial, lifted, scanned, frames, underlay)
 
-    planned = plan()
-    missed = {k for k in scraps if is_missed(small, k, planned[2])}
-    scraps -= missed
-    return plan() if missed else planned
+    suspects = {
+        k
+        for k, sprite in enumerate(scene.sprites)
+        if not (sprite.is_background or sprite.video or shots[sprite.shot].is_live or k in (boxed or ()))
+        and not rests(sprite, scene)
+    }
+    without, _, owners = planned = plan(suspects)
+    scraps = scraps_among(shrunk(scene, scanned.factor), suspects, without, owners)
+    return planned if scraps == suspects else plan(scraps)
 
 
 def _video_layer(frames: Iterator[np.ndarray], fps: float, shot: int) -> Sprite:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from spritecore.model import affine
 from spritecore.model.clip import spread
 from spritecore.model.scene import Scene, Sprite
 from spritecore.render.layers import patches
 from spritecore.render.pixels import Patch, overlap, within
-from spritecore.solver.lifting.ownership import COVERING, RESTING_SECONDS, VIDEO
+from spritecore.solver.lifting.ownership import NOBODY, RESTING_SECONDS, VIDEO, body_of
 
 SAMPLED_FRAMES = 60
 """Sprites are compared on this many frames at most."""
@@ -41,24 +42,35 @@ def _hides(front: list[Patch | None], back: list[Patch | None]) -> bool:
     return False
 
 
+def _holding(sprite: Sprite, frame_count: int) -> np.ndarray:
+    """(frames,) where it is well seen, and has the pose and the look that it had a frame earlier."""
+    frames = np.arange(frame_count)
+    corners = affine.apply(sprite.motion.matrices(frames), affine.corners((0, 0, *sprite.size)))
+    seen = sprite.motion.opacity(frames) if sprite.track is None else sprite.track.seen
+    held = (np.abs(np.diff(corners, axis=0)).max((1, 2), initial=0) < STILL) & (seen[1:] > seen.max() / 2)
+    return np.r_[False, held if sprite.texture_index is None else held & (np.diff(sprite.texture_index) == 0)]
+
+
 def rests(sprite: Sprite, scene: Scene) -> bool:
-    """Whether it is ever seen holding still, with one look. What is not may be a scrap of another's entrance."""
-    frames = np.arange(scene.frame_count)
-    corners = sprite.motion.matrices(frames) @ np.array([[0, sprite.size[0]], [0, sprite.size[1]], [1, 1]])
-    opacity = sprite.motion.opacity(frames) if sprite.track is None else sprite.track.seen
-    held = (np.abs(np.diff(corners, axis=0)).max((1, 2), initial=0) < STILL) & (opacity[1:] > opacity.max() / 2)
-    if sprite.texture_index is not None:
-        held &= np.diff(sprite.texture_index) == 0
-    runs = np.diff(np.flatnonzero(np.r_[True, ~held, True]))
-    return bool(runs.max() > min(RESTING_SECONDS * scene.fps, scene.frame_count - 1))
+    """Whether it is ever seen holding still. What is not may be a scrap of another's entrance."""
+    longest = np.diff(np.flatnonzero(np.r_[~_holding(sprite, scene.frame_count), True])).max()
+    return bool(longest > min(RESTING_SECONDS * scene.fps, scene.frame_count - 1))
 
 
-def is_missed(small: Scene, position: int, owners: dict[int, np.ndarray]) -> bool:
-    """Whether most of this sprite was left to the video, when the `owners` were found without it."""
+def scraps_among(small: Scene, suspects: set[int], without: Scene, owners: dict[int, np.ndarray]) -> set[int]:
+    """Those whose pixels mostly went to sprites on their way in or out, when `owners` were found `without` them."""
     frames = sorted(owners)
-    left = taken = 0
-    for frame, patch in zip(frames, patches(small, position, frames), strict=True):
-        if patch:
-            found = owners[frame][within(patch.box, (0, 0))][patch.pixels[..., 3] * patch.opacity > COVERING]
-            left, taken = left + (found == VIDEO).sum(), taken + ((found != VIDEO) & (found > 0)).sum()
-    return left > taken
+    # For each frame and owner: -1 if the pixel had to be left, 1 if a moving sprite took it, 0 if nothing was wrong.
+    votes = np.full((small.frame_count, VIDEO + 1), -1)
+    votes[:, NOBODY] = 0
+    for position, sprite in enumerate(without.sprites[1:], 1):
+        votes[~_holding(sprite, small.frame_count), position] = 1
+
+    def tally(position: int) -> int:
+        return sum(
+            int(votes[frame, owners[frame][within(patch.box, (0, 0))][body_of(patch)]].sum())
+            for frame, patch in zip(frames, patches(small, position, frames), strict=True)
+            if patch
+        )
+
+    return {position for position in suspects if tally(position) >= 0}

@@ -11,12 +11,15 @@ from spritecore.keyframes import fit_motion
 from spritecore.model.boxes import Box
 from spritecore.model.motion import Track
 from spritecore.model.scene import Sprite
-from spritecore.render.tensors import to_straight
+from spritecore.render.pixels import to_straight
 from spritecore.solver.appearance.view_selection import on_frame
 from spritecore.solver.imaging.masks import extent
 from spritecore.solver.state.layer import Layer
 from spritecore.solver.state.pose import OPACITY, matrices_of
 from spritecore.solver.state.texture import BOLD, Art
+
+INSIDE, FAIR_PART = 0.8, 0.05
+"""A sprite that was found belongs to a box that holds the first share of it, if it takes up the second of the box."""
 
 
 def group(boxes: Sequence[Box]) -> list[tuple[Box, ...]]:
@@ -47,12 +50,29 @@ def to_sprites(
     sprites, shot = [], -1
     for layer in layers:
         shot += layer.art.opaque
-        boxes = () if layer.hint is None else groups[layer.hint]
+        boxes = _enclosing(layer, groups, distinct, size) if layer.hint is None else groups[layer.hint]
         if not boxes and not layer.art.opaque:
             boxes = (box_of(layer, int(np.searchsorted(distinct, layer.key)), 1, size),)
         sprite = _to_sprite(layer.on_frames(distinct), size, tolerance, reduction)
         sprites.append(replace(sprite, boxes=boxes, shot=shot))
     return sprites
+
+
+def _enclosing(
+    layer: Layer, groups: Sequence[tuple[Box, ...]], distinct: np.ndarray, size: tuple[int, int]
+) -> tuple[Box, ...]:
+    """The boxes that meant a sprite, if it was found inside one and is a fair part of it: the tightest such."""
+    if layer.art.opaque:
+        return ()
+    fits = []
+    for boxes in groups:
+        frame, box = distinct[boxes[0].frame], np.array(boxes[0].box)
+        own = np.array(box_of(replace(layer, key=frame), 0, 1, size).box)
+        shared = (np.minimum(own[2:], box[2:]) - np.maximum(own[:2], box[:2])).clip(min=0).prod()
+        share = shared / (box[2:] - box[:2]).prod()
+        if layer.present[frame] and shared > INSIDE * (own[2:] - own[:2]).prod() and share > FAIR_PART:
+            fits.append((share, boxes))
+    return max(fits, key=lambda fit: fit[0], default=(0, ()))[1]
 
 
 def group_number(sprite: Sprite, groups: Sequence[tuple[Box, ...]]) -> int | None:
@@ -81,12 +101,12 @@ def named(sprites: Sequence[Sprite], groups: Sequence[tuple[Box, ...]]) -> list[
 
 def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None, reduction: int) -> Sprite:
     art = layer.art if layer.art.opaque else layer.art.trimmed(1)
-    textures, index = [to_straight(art.texture)], None
+    textures, index = [to_straight(art.image * 255)], None
     if layer.looks is not None:
         left, top = np.subtract(layer.looks.anchor, art.anchor).round().astype(int).tolist()
         canvas = left, top, left + art.size[0], top + art.size[1]
         looks = (Art(look / 255, layer.looks.anchor).reframed(canvas) for look in layer.looks.textures)
-        textures += [to_straight(look.texture) for look in looks]
+        textures += [to_straight(look.image * 255) for look in looks]
         # While it is absent it keeps the nearest look, so that a fade which an editor adds does not flash.
         shown = np.flatnonzero(layer.present)
         nearest = shown[np.searchsorted(shown, np.arange(len(layer.poses))).clip(max=len(shown) - 1)]

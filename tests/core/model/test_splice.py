@@ -5,7 +5,7 @@ from spritecore.model.curves import Curve, Key, spliced
 
 
 @pytest.mark.parametrize("interpolation", ["linear", "constant"])
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_splice_meets_its_samples_and_leaves_the_rest_of_the_curve_alone(seed, interpolation):
     random = np.random.default_rng(seed)
     keys = [
@@ -25,7 +25,7 @@ def test_a_splice_meets_its_samples_and_leaves_the_rest_of_the_curve_alone(seed,
     values[1:-1] = random.integers(0, 2, len(frames) - 2)
     result = spliced(curve, frames, values, interpolation)
     assert result.evaluate(frames) == pytest.approx(values, abs=1e-6)
-    times = np.arange(-8, 40, 0.25)
+    times = np.arange(-8, 40)
     outside = times[(times <= frames[0]) | (times >= frames[-1])]
     assert result.evaluate(outside) == pytest.approx(curve.evaluate(outside), abs=1e-5)
     assert (np.diff([key.frame for key in result.keys]) > 0).all()

@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 from known_ads import (
     CARD,
+    CLOSE_FRAME,
+    FAINT_GHOST,
     FRAMES,
+    GOOD_MATTE,
     PHOTO,
     SIZE,
     SKY,
@@ -57,12 +60,17 @@ def test_codec_noise_makes_no_sprites(tmp_path):
     Trial(truth, [], as_h264(truth, tmp_path)).assert_recovered(**THROUGH_H264)
 
 
-def test_a_mover_that_has_no_box_is_added_and_reported():
+def test_a_mover_that_has_no_box_stays_in_the_video():
     truth = simple_ad()
     trial = Trial(truth, [box for box in boxes_at(truth, 15) if box.name == "Arrow"])
-    trial.assert_recovered()
-    assert trial.sprite("Arrow").name == "Arrow"
-    assert has_note(trial.found, f"was added: {trial.sprite('Card').name}")
+    assert [(sprite.name, sprite.content) for sprite in trial.found.sprites] == [
+        ("Background", "video"),
+        ("Arrow", "picture"),
+    ]
+    assert trial.matte("Arrow") < GOOD_MATTE
+    assert trial.ghost("Arrow") < FAINT_GHOST
+    assert trial.frame_errors().mean() < CLOSE_FRAME
+    assert has_note(trial.found, "stays in the background, which is a video")
 
 
 def test_detected_boxes_fit_the_sprites_and_work_in_decompose():
@@ -101,4 +109,5 @@ def test_live_footage_ends_with_a_note_and_no_junk():
     grainy = (frames + random.normal(0, 2, np.shape(frames))).clip(0, 255).astype(np.uint8)
     found = decompose(spritecore.ArrayClip(grainy, 10))
     assert len(found.sprites) == 1
-    assert has_note(found, "live footage")
+    assert found.sprites[0].video
+    assert has_note(found, "the whole clip is one video")

@@ -142,7 +142,7 @@ def test_a_still_shot_stays_a_still_beside_one_that_needs_the_video(missed, diss
 
 
 def test_with_a_box_only_that_is_lifted_and_what_passes_in_front():
-    star = place("Star", STAR, (40, 30), {"y": animations.keyed([(6, 80), (15, -10)], animations.LINEAR)})
+    star = place("Star", STAR, (40, 30), {"y": animations.keyed([(6, 90), (15, -10)], animations.LINEAR)})
     truth = scene_of(*simple_ad().sprites[1:], star)
     result = decompose(to_clip(truth), boxes_on(truth, Card=8))
     assert [sprite.name for sprite in foreground(result)] == ["Card", "Sprite 2"]
