@@ -1,12 +1,17 @@
 """Curves as Lottie and CSS describe them: values at times, with a `cubic-bezier` ease from each to the next."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from spritecore.model.curves import Curve, Key, handles_within
+from spritecore.model.effects import Window
+from spritecore.model.motion import Motion
+from spritecore.model.scene import Scene
+from spritecore.render.layers import drawings
 
 Ease = tuple[float, float, float, float]
 MOST_OVERSHOOT = 10
@@ -45,12 +50,42 @@ def stops_of(curve: Curve, frame_count: int, limits: tuple[float, float] = UNBOU
     return stops[:1] if is_constant else stops
 
 
-def sampled_stops(curve: Curve, frame_count: int) -> list[Stop]:
-    """For a value that a format carries only through a function of it: a straight line from each frame to the next."""
-    values = curve.evaluate(np.arange(frame_count))
-    steps = np.pad(np.diff(values), 1)
+def sampled_stops(evaluate: Callable[[np.ndarray], np.ndarray], frame_count: int) -> list[Stop]:
+    """For a value that no one curve gives: a straight line from each frame to the next, or a hold before a jump."""
+    halves = evaluate(np.arange(2 * frame_count - 1) / 2).round(9)
+    values, steps = halves[::2], np.pad(np.diff(halves[::2]), 1)
+    moves = np.append(halves[1::2] != values[:-1], False) & (steps[1:] != 0)
     frames = np.flatnonzero((steps[:-1] != 0) | (steps[1:] != 0)).tolist() or [0]
-    return [Stop(frame, float(values[frame]), (0, 0, 1, 1) if steps[frame + 1] else None) for frame in frames]
+    return [Stop(frame, float(values[frame]), (0, 0, 1, 1) if moves[frame] else None) for frame in frames]
+
+
+def opacity_stops(scene: Scene, position: int) -> list[Stop]:
+    """A sprite's opacity with that of its groups. It keeps its keys if one curve alone changes it."""
+    sprite = scene.sprites[position]
+    curves = [owner.motion.curves["opacity"] for owner in (sprite, *scene.ancestors(sprite))]
+    keyed, *others = sorted((stops_of(curve, scene.frame_count, (0, 1)) for curve in curves), key=len, reverse=True)
+    if all(len(stops) == 1 for stops in others) and all(each.opacity == 1 for each in sprite.touch_ups):
+        return [replace(stop, value=stop.value * math.prod(stops[0].value for stops in others)) for stop in keyed]
+
+    def evaluate(frames: np.ndarray) -> np.ndarray:
+        return np.array([each.opacity if each else 0 for each in drawings(scene, position, frames.tolist())])
+
+    return sampled_stops(evaluate, scene.frame_count)
+
+
+def window_motion(window: Window, side: float) -> Motion:
+    """What takes a square or a circle of this side, centred on the origin, to the window's outline."""
+    x, y, width, height, rotation = (window.curves[name] for name in ("x", "y", "width", "height", "rotation"))
+    return Motion.of(x=x, y=y, rotation=rotation, scale_x=width.scaled(1 / side), scale_y=height.scaled(1 / side))
+
+
+def motion_stops(motion: Motion, frame_count: int, can_flip: bool = True) -> dict[str, list[Stop]]:
+    """Of each channel of the transform. A window cannot flip: with a negative size it is shut."""
+    stops = {name: stops_of(motion.curves[name], frame_count) for name in ("x", "y", "rotation")}
+    for name in ("scale_x", "scale_y"):
+        stops[name] = stops_of(motion.curves[name], frame_count, UNBOUNDED if can_flip else (0, math.inf))
+    # Both formats would ease a shear's angle, where the curve eases its tangent.
+    return stops | {"shear": sampled_stops(motion.curves["shear"].evaluate, frame_count)}
 
 
 def _control_points(key: Key, following: Key) -> np.ndarray:

@@ -1,136 +1,153 @@
 """One Lottie file: an image layer a sprite, with the curves' own keys and eases. See docs/exports.md."""
 
 import math
-from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from spritecore.formats.eases import Stop, sampled_stops, stops_of
-from spritecore.formats.embedding import data_uri, sprites_to_embed, texture_stops
-from spritecore.model.scene import Scene, Sprite
+from spritecore.formats.cels import Cel, cels_of
+from spritecore.formats.eases import motion_stops, opacity_stops, sampled_stops, window_motion
+from spritecore.formats.lottie_properties import Json, levels, opacity, still, transform, transforms
+from spritecore.model.effects import Effects, Window
+from spritecore.model.masks import LEAST_WINDOW_SOFTNESS
+from spritecore.model.notices import warn
+from spritecore.model.scene import Group, Scene, Sprite
 from spritecore.model.storage.json_file import write_json
+from spritecore.render.layers import drawings
 
-Json = dict[str, Any]
-PRECOMPOSITION, IMAGE, NULL = 0, 2, 3
+PRECOMPOSITION, IMAGE, NULL, SHAPE = 0, 2, 3, 4
+ALPHA_MATTE = 1
+MATTE_SIDE = 100
+
+
+class _Composition:
+    """A list of layers, built from back to front."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._layers: list[Json] = []
+        self._nulls: dict[str, int] = {}
+
+    def layers(self) -> list[Json]:
+        return self._layers[::-1]
+
+    def add(self, layer: Json, parent: int | None = None) -> int:
+        """Returns the number by which other layers refer to it."""
+        # These fields come first: rlottie ignores the rotation of a layer that it has not yet been told is 2D.
+        header = {"ddd": 0, "ind": len(self._layers) + 1, "ip": 0, "op": self._scene.frame_count, "st": 0, "sr": 1}
+        self._layers.append(header | ({"parent": parent} if parent else {}) | layer)
+        return len(self._layers)
+
+    def add_parents(self, child: Sprite | Group, name: str, outer: list[Json]) -> int | None:
+        """Null layers for the groups that hold the child, then for these transforms. Returns the innermost."""
+        parent = None
+        for group in self._scene.ancestors(child)[:1]:
+            if group.id not in self._nulls:
+                *chain, last = transforms(motion_stops(group.motion, self._scene.frame_count), group.motion.anchor)
+                null = {"ty": NULL, "nm": group.name, "ks": last}
+                self._nulls[group.id] = self.add(null, self.add_parents(group, group.name, chain))
+            parent = self._nulls[group.id]
+        for each in outer:
+            parent = self.add({"ty": NULL, "nm": f"{name} transform", "ks": each}, parent)
+        return parent
+
+    def add_in_window(self, layer: Json, parent: int | None, owner: Sprite | Group) -> None:
+        """The layer, and straight above it a track matte in the shape of the owner's window."""
+        window, name = owner.effects.window, f"{owner.name} window"
+        assert window
+        *outer, last = transforms(
+            motion_stops(window_motion(window, MATTE_SIDE), self._scene.frame_count, False), (0, 0)
+        )
+        holder = self.add_parents(owner, name, outer)
+        outline = {"ty": "el"} if window.shape == "ellipse" else {"ty": "rc", "r": still([0])}
+        outline |= {"d": 1, "p": still([0, 0]), "s": still([MATTE_SIDE] * 2)}
+        shapes = [outline, {"ty": "fl", "c": still([1, 1, 1, 1]), "o": still([100]), "r": 1}]
+        self.add(layer | {"tt": ALPHA_MATTE, "tp": len(self._layers) + 2}, parent)
+        self.add({"ty": SHAPE, "nm": name, "td": 1, "ks": last, "shapes": shapes}, holder)
 
 
 def write(scene: Scene, folder: Path) -> None:
     assets: list[Json] = []
-    layers: list[Json] = []
-    for position, sprite in enumerate(sprites_to_embed(scene)):
-        content = _add_assets(sprite, f"sprite_{position}", scene.frame_count, assets)
-        *parents, own = _transforms(sprite, scene.frame_count)
-        chain = [{"ty": NULL, "nm": f"{sprite.name} transform", "ks": transform} for transform in parents]
-        for depth, layer in enumerate([*chain, content | {"nm": sprite.name, "ks": own}]):
-            parent = {"parent": len(layers)} if depth else {}
-            layers.append(_header(len(layers) + 1, scene.frame_count) | parent | layer)
+    root = _Composition(scene)
+    for position in range(len(scene.sprites)):
+        _add_sprite(scene, position, root, assets)
     header = {"v": "5.7.0", "fr": scene.fps, "ip": 0, "op": scene.frame_count, "w": scene.width, "h": scene.height}
-    write_json(folder / "animation.json", header | {"ddd": 0, "assets": assets, "layers": layers[::-1]})
+    write_json(folder / "animation.json", header | {"ddd": 0, "assets": assets, "layers": root.layers()})
 
 
-def _add_assets(sprite: Sprite, name: str, frame_count: int, assets: list[Json]) -> Json:
-    """Add the sprite's pictures, and return the fields of a layer that shows them."""
-    size = {"w": sprite.textures[0].shape[1], "h": sprite.textures[0].shape[0]}
-    shown = texture_stops(sprite)
-    assets += [{"id": f"{name}_{k}", **size, "u": "", "p": data_uri(sprite.textures[k]), "e": 1} for k in shown]
-    if len(shown) == 1:
-        return {"ty": IMAGE, "refId": f"{name}_{min(shown)}"}
+def _add_sprite(scene: Scene, position: int, root: _Composition, assets: list[Json]) -> None:
+    sprite, name = scene.sprites[position], f"sprite_{position}"
+    effect = None if sprite.video else _colour_effect(scene, position)
+
+    def to_paint(effects: Effects) -> Effects:
+        window = None if _is_hard(effects.window, scene) else effects.window
+        return replace(effects, window=window, colour=None if effect else effects.colour)
+
+    layer, (left, top) = _add_cels(scene, cels_of(scene, position, to_paint), name, assets)
+    anchor = sprite.motion.anchor[0] - left, sprite.motion.anchor[1] - top
+    *outer, own = transforms(motion_stops(sprite.motion, scene.frame_count), anchor)
+    layer |= {"nm": sprite.name, "ks": own | {"o": opacity(opacity_stops(scene, position))}}
+    layer |= {"ef": [effect]} if effect else {}
+
+    # A layer takes one matte, so each further window goes on a precomposition of what came before.
+    owners: list[Sprite | Group] = [sprite, *scene.ancestors(sprite)]
+    windowed = [owner for owner in owners if _is_hard(owner.effects.window, scene)]
+    composition = _Composition(scene) if len(windowed) > 1 else root
+    parent = composition.add_parents(sprite, sprite.name, outer)
+    if not windowed:
+        root.add(layer, parent)
+    for depth, owner in enumerate(windowed, 1):
+        composition.add_in_window(layer, parent, owner)
+        if composition is not root:
+            assets.append({"id": f"{name}_window_{depth}", "layers": composition.layers()})
+            layer = {"ty": PRECOMPOSITION, "nm": sprite.name, "refId": assets[-1]["id"], "ks": transform()}
+            layer |= {"w": scene.width, "h": scene.height}
+            composition, parent = root if depth == len(windowed) - 1 else _Composition(scene), None
+
+
+def _is_hard(window: Window | None, scene: Scene) -> bool:
+    """Players ignore a mask's feather, so only a hard window can be left to them."""
+    frames = np.arange(scene.frame_count)
+    return window is not None and window.curves["softness"].evaluate(frames).max() <= LEAST_WINDOW_SOFTNESS
+
+
+def _colour_effect(scene: Scene, position: int) -> Json | None:
+    """None unless the sprite's colour changes: a constant one is painted into its picture."""
+    sprite = scene.sprites[position]
+    owners: list[Sprite | Group] = [sprite, *scene.ancestors(sprite)]
+    if not any(owner.effects.colour for owner in owners):
+        return None
+    times = np.arange(2 * scene.frame_count - 1) / 2
+    shown = {time: each for time, each in zip(times, drawings(scene, position, times.tolist()), strict=True) if each}
+    colours = np.array([[(1, 1, 1), (0, 0, 0)] if each.colour is None else each.colour for each in shown.values()])
+    if not shown or np.ptp(colours, axis=0).max() < 1e-4:
+        return None
+    warn(f"{sprite.name!r} changes colour by the Levels effect, which not every Lottie player draws. lottie-web does.")
+    blacks, whites = (
+        [sampled_stops(partial(np.interp, xp=list(shown), fp=values), scene.frame_count) for values in ends.T]
+        for ends in (colours[:, 1], colours.sum(1))
+    )
+    return levels(blacks, whites)
+
+
+def _add_cels(scene: Scene, cels: list[Cel], name: str, assets: list[Json]) -> tuple[Json, tuple[float, float]]:
+    """Returns the fields of a layer that shows them, and the point of the sprite that is that layer's origin."""
+    if not cels:
+        return {"ty": NULL}, (0, 0)
+    for number, cel in enumerate(cels):
+        assets.append({"id": f"{name}_{number}", "w": cel.size[0], "h": cel.size[1], "u": "", "p": cel.uri, "e": 1})
+    boxes = np.array([cel.box for cel in cels])
+    scales = (boxes[:, 2:] - boxes[:, :2]) / [cel.size for cel in cels]
+    origin = boxes[:, :2].min(0)
+    if len(cels) == 1 and cels[0].shown.all() and np.allclose(scales, 1):
+        return {"ty": IMAGE, "refId": f"{name}_0"}, tuple(origin.tolist())
     # Players disagree on whether a layer shows on its out point, so opacity does the switching.
-    pictures = [
-        _header(number, frame_count) | {"ty": IMAGE, "refId": f"{name}_{index}", "ks": _transform(o=_opacity(stops))}
-        for number, (index, stops) in enumerate(shown.items(), 1)
-    ]
-    assets.append({"id": name, "layers": pictures})
-    return {"ty": PRECOMPOSITION, "refId": name, **size}
-
-
-def _header(number: int, frame_count: int) -> Json:
-    """These fields come first: rlottie ignores the rotation of a layer that it has not yet been told is 2D."""
-    return {"ddd": 0, "ind": number, "ip": 0, "op": frame_count, "st": 0, "sr": 1}
-
-
-def _opacity(stops: list[Stop]) -> Json:
-    return _property(stops, lambda value: [100 * value])
-
-
-def _transforms(sprite: Sprite, frame_count: int) -> list[Json]:
-    """The transforms that place the sprite, outermost first. Most sprites need only one.
-
-    Not every player reads a skew, or an ease for each axis of a scale, so these are spread over parent layers.
-    """
-    curves = sprite.motion.curves
-    stops = {name: stops_of(curves[name], frame_count) for name in ("x", "y", "rotation", "scale_x", "scale_y")}
-    x, y = (_property(stops[name], lambda value: [value]) for name in ("x", "y"))
-    rotation = _property(stops["rotation"], lambda value: [math.degrees(value)])
-    scale, *more_scales = _scales(stops["scale_x"], stops["scale_y"])
-    chain = [_transform(p={"s": True, "x": x, "y": y}, r=rotation, s=scale)]
-    chain += [_transform(s=scale) for scale in more_scales]
-    shear = sampled_stops(curves["shear"], frame_count)
-    if any(stop.value for stop in shear):
-        chain += _shear(shear)
-    opacity = _opacity(stops_of(curves["opacity"], frame_count, (0, 1)))
-    chain[-1] |= {"a": _still([*sprite.motion.anchor, 0]), "o": opacity}
-    return chain
-
-
-def _scales(across: list[Stop], down: list[Stop]) -> list[Json]:
-    """One scale property if both axes can share their keys and eases, else one for each."""
-
-    def timing(stops: list[Stop]) -> np.ndarray:
-        return np.array([(stop.frame, *(stop.ease or (-1,) * 4)) for stop in stops])
-
-    if len(across) == 1:
-        return [_property(down, lambda value: [100 * across[0].value, 100 * value, 100])]
-    if len(down) == 1:
-        return [_property(across, lambda value: [100 * value, 100 * down[0].value, 100])]
-    if len(across) == len(down) and np.allclose(timing(across), timing(down), 0, 1e-4):
-        return [_keyed(across, [[100 * x.value, 100 * y.value, 100] for x, y in zip(across, down, strict=True)])]
-    one = [Stop(0, 1, None)]
-    return _scales(across, one) + _scales(one, down)
-
-
-def _shear(stops: list[Stop]) -> list[Json]:
-    """A shear as a turn, a stretch and a turn back: its singular value decomposition."""
-
-    def stretch(shear: float) -> float:
-        return shear / 2 + math.hypot(1, shear / 2)
-
-    return [
-        _transform(
-            r=_property(stops, lambda shear: [math.degrees(math.atan(1 / stretch(shear)))]),
-            s=_property(stops, lambda shear: [100 * stretch(shear), 100 / stretch(shear), 100]),
-        ),
-        _transform(r=_property(stops, lambda shear: [-math.degrees(math.atan(stretch(shear)))])),
-    ]
-
-
-def _transform(**properties: Json) -> Json:
-    plain = {"a": [0, 0, 0], "p": [0, 0, 0], "s": [100, 100, 100], "r": [0], "o": [100]}
-    return {name: _still(value) for name, value in plain.items()} | properties
-
-
-def _still(value: list[Any]) -> Json:
-    rounded = [round(number, 5) for number in value]
-    return {"a": 0, "k": rounded if len(value) > 1 else rounded[0]}
-
-
-def _property(stops: list[Stop], convert: Callable[[float], list[float]]) -> Json:
-    return _keyed(stops, [convert(stop.value) for stop in stops])
-
-
-def _keyed(stops: list[Stop], values: list[list[float]]) -> Json:
-    if len(stops) == 1:
-        return _still(values[0])
-    keys = []
-    for stop, value in zip(stops, values, strict=True):
-        key: Json = {"t": round(stop.frame, 5), "s": [round(number, 5) for number in value]}
-        if stop.ease is None:
-            key["h"] = 1
-        else:
-            x1, y1, x2, y2 = (round(number, 5) for number in stop.ease)
-            # rlottie takes unnamed eases that agree to two decimals for the same one.
-            key |= {"o": {"x": x1, "y": y1}, "i": {"x": x2, "y": y2}, "n": f"{x1}_{y1}_{x2}_{y2}"}
-        keys.append(key)
-    return {"a": 1, "k": keys}
+    switch = _Composition(scene)
+    for number, (cel, corner, scale) in enumerate(zip(cels, boxes[:, :2] - origin, scales, strict=True)):
+        place = transform(p=still([*corner, 0]), s=still([*100 * scale, 100]), o=opacity(cel.opacity()))
+        switch.add({"ty": IMAGE, "refId": f"{name}_{number}", "ks": place})
+    assets.append({"id": name, "layers": switch.layers()})
+    width, height = (math.ceil(side) for side in (boxes[:, 2:].max(0) - origin).round(4))
+    return {"ty": PRECOMPOSITION, "refId": name, "w": width, "h": height}, tuple(origin.tolist())

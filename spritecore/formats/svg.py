@@ -1,83 +1,184 @@
 """One looping SVG file, animated by CSS keyframes so that it also plays in an <img>. See docs/exports.md."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
-from xml.etree.ElementTree import Element, ElementTree, SubElement
+from xml.etree.ElementTree import Element, ElementTree, SubElement, tostring
 
-from spritecore.formats.eases import Stop, sampled_stops, stops_of
-from spritecore.formats.embedding import data_uri, sprites_to_embed, texture_stops
-from spritecore.model.scene import Scene, Sprite
+import numpy as np
 
-Declaration = Callable[[float], str]
-TRANSFORMS: dict[str, tuple[float, Declaration]] = {
-    "x": (0, lambda value: f"transform:translateX({value:.4f}px)"),
-    "y": (0, lambda value: f"transform:translateY({value:.4f}px)"),
-    "rotation": (0, lambda value: f"transform:rotate({math.degrees(value):.4f}deg)"),
-    "scale_x": (1, lambda value: f"transform:scaleX({value:.6f})"),
-    "scale_y": (1, lambda value: f"transform:scaleY({value:.6f})"),
-    "shear": (0, lambda value: f"transform:skewX({math.degrees(math.atan(value)):.4f}deg)"),
-}
-"""Each channel's neutral value and CSS, outermost first. A group each lets them have their own keys."""
-HEAD_START = "-0.01ms"
-"""Keeps rounding from showing a jump one frame late."""
+from spritecore.formats.cels import cels_of, data_uri
+from spritecore.formats.eases import Stop, opacity_stops, window_motion
+from spritecore.formats.svg_styles import Styles
+from spritecore.model import affine
+from spritecore.model.effects import Effects, Reveal, Window
+from spritecore.model.evaluate import Drawing, world_matrices
+from spritecore.model.masks import LEAST_REVEAL_SOFTNESS, LEAST_WINDOW_SOFTNESS
+from spritecore.model.scene import Group, Scene, Sprite
+from spritecore.render.layers import drawings
+from spritecore.render.painting import BLUR_REACH, LEAST_BLUR
 
-
-class _Styles:
-    """Gathers the keyframes of one file."""
-
-    def __init__(self, scene: Scene) -> None:
-        self.frame_count, self.seconds = scene.frame_count, scene.frame_count / scene.fps
-        self.rules: list[str] = []
-
-    def animate(self, stops: list[Stop], declare: Declaration) -> str:
-        """The style of an element that follows these stops. Where nothing plays, it shows the longest hold."""
-        ends = [*(stop.frame for stop in stops[1:]), self.frame_count]
-        resting = max(zip(stops, ends, strict=True), key=lambda hold: (not hold[0].ease, hold[1] - hold[0].frame))[0]
-        if len(stops) == 1:
-            return declare(resting.value)
-        # CSS would ease from the resting value to the first stop, and back from the last.
-        keyframes = "".join(
-            f"{100 * stop.frame / self.frame_count:.8f}%"
-            f"{{{declare(stop.value)};animation-timing-function:{_timing(stop)}}}"
-            for stop in [Stop(0, stops[0].value, None), *stops, Stop(self.frame_count, stops[-1].value, None)]
-        )
-        name = f"sprite-keys-{len(self.rules)}"
-        self.rules.append(f"@keyframes {name}{{{keyframes}}}")
-        return f"{declare(resting.value)};animation:{name} {self.seconds:.7f}s {HEAD_START} infinite"
+Box = Sequence[float]
+Filter = tuple[Box, list[Element]]
+"""The region that it works on, and its primitives."""
+WINDOW_SIDE = 100
+RAMP_TO_SIGMA = 1 / math.sqrt(12)
+"""SVG has no linear feather. This Gaussian spreads an edge as far as a ramp of width 1 does."""
 
 
 def write(scene: Scene, folder: Path) -> None:
-    size = {"width": str(scene.width), "height": str(scene.height)}
-    root = Element("svg", size, xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {scene.width} {scene.height}")
-    sheet, styles = SubElement(root, "style"), _Styles(scene)
-    # A window of another shape shows more than the viewBox; the inner element crops to the frame.
-    frame = SubElement(root, "svg", size)
-    for sprite in sprites_to_embed(scene):
-        _add_sprite(frame, sprite, styles)
-    sheet.text = "\n".join(styles.rules)
-    ElementTree(root).write(folder / "animation.svg", "utf-8", xml_declaration=True)
+    document = _Document(scene)
+    for position in range(len(scene.sprites)):
+        document.add_sprite(position)
+    document.write(folder / "animation.svg")
 
 
-def _add_sprite(parent: Element, sprite: Sprite, styles: _Styles) -> None:
-    curves, frame_count = sprite.motion.curves, styles.frame_count
-    group = SubElement(parent, "g", {"data-name": "".join(filter(str.isprintable, sprite.name))})
-    for name, (neutral, declare) in TRANSFORMS.items():
-        # CSS would ease a shear's angle, where the curve eases its tangent.
-        stops = (sampled_stops if name == "shear" else stops_of)(curves[name], frame_count)
-        if len(stops) > 1 or stops[0].value != neutral:
-            group = SubElement(group, "g", style=styles.animate(stops, declare))
-    opacity = stops_of(curves["opacity"], frame_count, (0, 1))
-    group = SubElement(group, "g", style=styles.animate(opacity, lambda value: f"opacity:{value:.4f}"))
+class _Document:
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._styles, self._frames = scene, Styles(scene), np.arange(scene.frame_count)
+        size, self._box = {"width": str(scene.width), "height": str(scene.height)}, (0, 0, scene.width, scene.height)
+        self._root = Element(
+            "svg", size, xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {scene.width} {scene.height}"
+        )
+        self._sheet, self._definitions = SubElement(self._root, "style"), SubElement(self._root, "defs")
+        # A window of another shape shows more than the viewBox; the inner element crops to the frame.
+        self._frame = SubElement(self._root, "svg", size)
+        self._ids: dict[bytes, int] = {}
 
-    height, width = sprite.textures[0].shape[:2]
-    x, y = sprite.motion.anchor
-    place = {"x": f"{-x:.4f}", "y": f"{-y:.4f}", "width": str(width), "height": str(height)}
-    for index, stops in texture_stops(sprite).items():
-        image = SubElement(group, "image", place, href=data_uri(sprite.textures[index]))
-        if len(stops) > 1:
-            image.set("style", styles.animate(stops, lambda value: f"opacity:{value:g}"))
+    def write(self, path: Path) -> None:
+        self._sheet.text = self._styles.sheet()
+        ElementTree(self._root).write(path, "utf-8", xml_declaration=True)
+
+    def add_sprite(self, position: int) -> None:
+        """Masks and filters act in the frame's pixels, so they lie outside the transforms."""
+        scene, sprite = self._scene, self._scene.sprites[position]
+        group = SubElement(self._frame, "g", {"data-name": "".join(filter(str.isprintable, sprite.name))})
+        group.set("style", self._styles.animate(opacity_stops(scene, position), lambda value: f"opacity:{value:.4f}"))
+        owners: list[Sprite | Group] = [sprite, *scene.ancestors(sprite)]
+        for owner in owners:
+            if window := owner.effects.window:
+                group = self._masked(group, self._window(window, owner))
+            if reveal := owner.effects.reveal:
+                group = self._masked(group, self._reveal(reveal, owner))
+        group = self._filtered(group, [each and self._blur_and_colour(each) for each in drawings(scene, position)])
+        group = self._styles.moved(self._in_parents(group, sprite), sprite.motion)
+        cels = cels_of(scene, position, lambda effects: Effects(motion_blur=effects.motion_blur))
+        resting = max(cels, key=lambda cel: cel.shown.sum(), default=None)
+        for cel in cels:
+            image = _image(group, cel.uri, cel.box)
+            if not cel.shown.all():
+                image.set(
+                    "style", self._styles.animate(cel.opacity(), lambda value: f"opacity:{value:g}", cel is resting)
+                )
+
+    def _in_parents(self, element: Element, child: Sprite | Group) -> Element:
+        for group in reversed(self._scene.ancestors(child)):
+            element = self._styles.moved(element, group.motion)
+        return element
+
+    def _define(self, element: Element) -> int:
+        """The number in the element's id. Equal elements are written once."""
+        if (text := tostring(element)) not in self._ids:
+            self._ids[text] = len(self._ids)
+            element.set("id", f"sprite-effect-{self._ids[text]}")
+            self._definitions.append(element)
+        return self._ids[text]
+
+    def _masked(self, parent: Element, content: Element) -> Element:
+        mask = Element("mask", _placed(self._box), maskUnits="userSpaceOnUse", style="mask-type:alpha")
+        mask.append(content)
+        return SubElement(parent, "g", mask=f"url(#sprite-effect-{self._define(mask)})")
+
+    def _filtered(self, parent: Element, filters: Sequence[Filter | None]) -> Element:
+        """A group with this filter on each frame. CSS cannot key a filter's numbers, so it switches between filters."""
+        numbers = []
+        for region, primitives in (each or ((), []) for each in filters):
+            number = -1
+            if primitives:
+                element = Element("filter", _placed(region), filterUnits="userSpaceOnUse")
+                element.set("color-interpolation-filters", "sRGB")
+                element.extend(primitives)
+                number = self._define(element)
+            numbers.append(number)
+        if max(numbers) < 0:
+            return parent
+        stops = [
+            Stop(frame, number, None) for frame, number in enumerate(numbers) if numbers[frame - 1 : frame] != [number]
+        ]
+        style = self._styles.animate(stops, lambda k: "filter:none" if k < 0 else f"filter:url(#sprite-effect-{k})")
+        return SubElement(parent, "g", style=style)
+
+    def _blur_and_colour(self, drawing: Drawing) -> Filter:
+        primitives = [Element("feGaussianBlur", stdDeviation=f"{drawing.blur:.3f}")] * (drawing.blur >= LEAST_BLUR)
+        if drawing.colour is not None:
+            primitives.append(Element("feComponentTransfer"))
+            for channel, (gain, offset) in zip("RGB", drawing.colour.T, strict=True):
+                SubElement(
+                    primitives[-1], f"feFunc{channel}", type="linear", slope=f"{gain:.4f}", intercept=f"{offset:.4f}"
+                )
+        return _grown(self._box, math.ceil(BLUR_REACH * drawing.blur)), primitives
+
+    def _window(self, window: Window, owner: Sprite | Group) -> Element:
+        content, curves = Element("g"), {name: curve.evaluate(self._frames) for name, curve in window.curves.items()}
+        feathers: list[Filter | None] = []
+        for x, y, width, height, softness in zip(
+            *(curves[k] for k in ("x", "y", "width", "height", "softness")), strict=True
+        ):
+            region = _grown((x, y, x, y), math.ceil(math.hypot(width, height) / 2 + softness))
+            blur = Element("feGaussianBlur", stdDeviation=f"{softness * RAMP_TO_SIGMA:.3f}")
+            feathers.append((region, [blur]) if softness > LEAST_WINDOW_SOFTNESS else None)
+        group = self._filtered(self._in_parents(content, owner), feathers)
+        group = self._styles.moved(group, window_motion(window, WINDOW_SIDE), can_flip=False)
+        if window.shape == "ellipse":
+            SubElement(group, "circle", r=f"{WINDOW_SIDE / 2:g}")
+        else:
+            SubElement(group, "rect", _placed(_grown((0, 0, 0, 0), WINDOW_SIDE / 2)))
+        return content
+
+    def _reveal(self, reveal: Reveal, owner: Sprite | Group) -> Element:
+        """The map, with a filter that turns its grey into the share that shows."""
+        content, softness = Element("g"), max(reveal.softness, LEAST_REVEAL_SOFTNESS)
+        box = reveal.box or ((0, 0, *owner.size) if isinstance(owner, Sprite) else self._box)
+        thresholds: list[Filter | None] = []
+        for progress in reveal.progress.evaluate(self._frames).clip(0, 1):
+            matrix = f"{'0 ' * 15}{-1 / softness:.5f} 0 0 0 {progress * (1 + softness) / softness:.5f}"
+            thresholds.append((self._box, [Element("feColorMatrix", values=matrix)]))
+        group = self._styles.moved(self._in_parents(self._filtered(content, thresholds), owner), owner.motion)
+        _continued_image(group, reveal.map, box, self._reach(owner))
+        return content
+
+    def _reach(self, owner: Sprite | Group) -> Box:
+        """The part of its own space that is ever in the frame, within reason."""
+        corners = affine.apply(
+            affine.invert(world_matrices(self._scene, owner, self._frames)), affine.corners(self._box)
+        )
+        limit = 8 * max(*self._box, *(owner.size if isinstance(owner, Sprite) else ()))
+        return np.r_[corners.min((0, 1)), corners.max((0, 1))].clip(-limit, limit).tolist()
 
 
-def _timing(stop: Stop) -> str:
-    return f"cubic-bezier({','.join(f'{number:.5f}' for number in stop.ease)})" if stop.ease else "step-end"
+def _continued_image(parent: Element, picture: np.ndarray, box: Box, reach: Box) -> None:
+    """A picture stretched over a box, and its edge texels stretched from there to the reach."""
+
+    def spans(axis: int) -> list[tuple[slice, float, float]]:
+        start, end = box[axis], box[axis + 2]
+        # The outer pieces run a little way under the middle one, or their soft edges would leave a seam.
+        inset = (end - start) / 4
+        before, after = min(reach[axis], start - 1), max(reach[axis + 2], end + 1)
+        return [(np.s_[:1], before, start + inset), (np.s_[-1:], end - inset, after), (np.s_[:], start, end)]
+
+    for rows, y0, y1 in spans(1):
+        for columns, x0, x1 in spans(0):
+            _image(parent, data_uri(picture[rows, columns]), (x0, y0, x1, y1))
+
+
+def _image(parent: Element, uri: str, box: Box) -> Element:
+    return SubElement(parent, "image", _placed(box), preserveAspectRatio="none", href=uri)
+
+
+def _placed(box: Box) -> dict[str, str]:
+    x0, y0, x1, y1 = box
+    return {name: f"{value:.7g}" for name, value in {"x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0}.items()}
+
+
+def _grown(box: Box, margin: float) -> Box:
+    return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin

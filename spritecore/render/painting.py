@@ -32,7 +32,7 @@ def paint(drawing: Drawing, image: np.ndarray, frame: Rectangle) -> Patch | None
         pixels = _blurred(image, drawing, box)
     if drawing.colour is not None:
         pixels = _coloured(pixels, *drawing.colour)
-    if shares := [_coverage(mask, box) for mask in drawing.masks if not _lets_through(mask, box)]:
+    if shares := [_coverage(mask, box) for mask in drawing.masks if not lets_through(mask, box)]:
         pixels = cv2.multiply(pixels, on_each_channel(math.prod(shares[1:], start=shares[0])), dtype=cv2.CV_32F)
     return Patch(box, pixels, drawing.opacity)
 
@@ -109,7 +109,7 @@ def _coloured(pixels: np.ndarray, gain: np.ndarray, offset: np.ndarray) -> np.nd
     return mixed if mixed.dtype == np.uint8 else mixed.clip(0, on_each_channel(cv2.extractChannel(pixels, 3)))
 
 
-def _lets_through(mask: Mask, box: Rectangle) -> bool:
+def lets_through(mask: Mask, box: Rectangle) -> bool:
     """Whether a window is open over the whole box. It is convex, so the corner pixels tell."""
     if isinstance(mask, RevealMask):
         return False

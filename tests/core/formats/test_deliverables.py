@@ -7,6 +7,7 @@ import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import effect_scenes
 import numpy as np
 import OpenImageIO as oiio
 import pytest
@@ -71,7 +72,11 @@ def transparent():
     return replace(scene, sprites=scene.sprites[1:])
 
 
-SCENES = [eased, distorted, sudden, panning, transparent]
+PLAIN = {make.__name__: lambda _, make=make: make() for make in (eased, distorted, sudden, panning, transparent)}
+ALL = PLAIN | effect_scenes.SCENES
+LEVELS = {"colour", "on_background", "on_group", "combined", "combined_keyed"}
+"""The scenes that need the Levels effect, which rlottie lacks."""
+pytestmark = pytest.mark.filterwarnings("ignore:.*by the Levels effect")
 
 
 def premultiplied(images):
@@ -83,6 +88,7 @@ def premultiplied(images):
 def assert_matches(frames, scene, times=None, mean=0.005):
     """The mean alone would pass a misplaced sprite, so no frame may have more than a few pixels far off."""
     errors = np.abs(frames - premultiplied(list(render(scene, times))))
+    print("ERR", errors[..., :3].mean((1, 2, 3)).max().round(4))
     assert errors.mean((1, 2, 3)).max() < mean
     assert (errors.max(-1) > 0.6).mean((1, 2)).max() < 0.002
 
@@ -94,18 +100,19 @@ def over(layers):
     return canvas
 
 
-@pytest.mark.parametrize("make", SCENES)
-def test_rlottie_plays_the_lottie(make, tmp_path):
+@pytest.mark.parametrize("name", [name for name in ALL if name not in LEVELS])
+def test_rlottie_plays_the_lottie(name, tmp_path):
     rlottie = pytest.importorskip("rlottie_python")
-    scene = make()
+    scene = ALL[name](tmp_path)
     lottie.write(scene, tmp_path)
     with rlottie.LottieAnimation.from_file(str(tmp_path / "animation.json")) as player:
         assert player.lottie_animation_get_size() == SIZE
         # rlottie takes the nearest texel, so it draws at four times the size and the result is averaged down.
         buffers = [
-            bytes(player.lottie_animation_render(k, width=4 * SIZE[0], height=4 * SIZE[1])) for k in range(FRAMES)
+            bytes(player.lottie_animation_render(k, width=4 * SIZE[0], height=4 * SIZE[1]))
+            for k in range(scene.frame_count)
         ]
-    samples = np.frombuffer(b"".join(buffers), np.uint8).reshape(FRAMES, SIZE[1], 4, SIZE[0], 4, 4)
+    samples = np.frombuffer(b"".join(buffers), np.uint8).reshape(-1, SIZE[1], 4, SIZE[0], 4, 4)
     assert_matches(samples.mean((2, 4))[..., [2, 1, 0, 3]] / 255, scene, mean=0.01)
 
 
@@ -118,33 +125,80 @@ def test_lottie_has_one_layer_a_sprite_and_the_real_keys(tmp_path):
     assert (first["o"]["x"], first["o"]["y"], first["i"]["x"], first["i"]["y"]) == pytest.approx(OVERSHOOT)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_chromium_plays_the_svg(tmp_path):
-    """One page shows every scene on every frame, and between two, each in its own paused copy of the file."""
-    scenes, times, cells = [make() for make in SCENES], [*range(FRAMES), 3.5], []
-    for row, scene in enumerate(scenes):
-        (tmp_path / str(row)).mkdir()
-        svg.write(scene, tmp_path / str(row))
-        for column, time in enumerate(times):
-            position = f"position:absolute;border:0;left:{column * SIZE[0]}px;top:{row * SIZE[1]}px"
-            seek = f"a.pause(); a.currentTime = {1000 * time / scene.fps}"
-            cells.append(
-                f'<iframe src="{row}/animation.svg" width={SIZE[0]} height={SIZE[1]} style="{position}" '
-                f'onload="this.contentDocument.getAnimations().forEach(a => {{{seek}}})"></iframe>'
-            )
-    (tmp_path / "page.html").write_text("<!doctype html>" + "".join(cells))
-    width, height = len(times) * SIZE[0], len(scenes) * SIZE[1]
+def screenshot(cells, columns, folder, script=""):
+    """Chromium's picture of each piece of HTML, all laid out on one page."""
+    width, height = columns * SIZE[0], len(cells) // columns * SIZE[1]
+    style = f"body{{margin:0;width:{width}px}} body>*{{float:left;border:0;width:{SIZE[0]}px;height:{SIZE[1]}px}}"
+    (folder / "page.html").write_text(f"<!doctype html><style>{style}</style><body>{''.join(cells)}{script}")
     flags = (
         "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update "
         "--disable-sync --allow-file-access-from-files --hide-scrollbars --default-background-color=00000000 "
         f"--window-size={width + 50},{height + 200}"
     ).split() + ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    files = [f"--user-data-dir={tmp_path / 'profile'}", f"--screenshot={tmp_path / 'page.png'}"]
-    page = (tmp_path / "page.html").as_uri()
+    files = [f"--user-data-dir={folder / 'profile'}", f"--screenshot={folder / 'page.png'}"]
+    page = (folder / "page.html").as_uri()
     subprocess.run(["chromium", *flags, *files, page], check=True, capture_output=True, timeout=300)
-    shot = premultiplied(Image.open(tmp_path / "page.png").convert("RGBA"))[:height, :width]
-    for scene, strip in zip(scenes, np.split(shot, len(scenes)), strict=True):
-        assert_matches(np.array(np.split(strip, len(times), 1)), scene, times)
+    shot = premultiplied(Image.open(folder / "page.png").convert("RGBA"))[:height, :width]
+    return [np.array(np.split(strip, columns, 1)) for strip in np.split(shot, len(cells) // columns)]
+
+
+def exported(module, folder):
+    """Every scene, written into a folder of its name."""
+    scenes = {name: make(folder) for name, make in ALL.items()}
+    for name, scene in scenes.items():
+        (folder / name).mkdir()
+        module.write(scene, folder / name)
+    return scenes
+
+
+def times_of(name):
+    """Effects are only promised on whole frames."""
+    return [0, 1, 3.5, 5, 7, 8, 11] if name in PLAIN else [0, 1, 2, 3, 5, 6, 7]
+
+
+@pytest.fixture(scope="module")
+def svg_in_chromium(tmp_path_factory):
+    """Each picture is of its own paused copy of the file."""
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on PATH")
+    folder = tmp_path_factory.mktemp("svg")
+    scenes = exported(svg, folder)
+    cells = [
+        f'<iframe src="{name}/animation.svg" onload="this.contentDocument.getAnimations()'
+        f'.forEach(a => {{a.pause(); a.currentTime = {1000 * time / scene.fps}}})"></iframe>'
+        for name, scene in scenes.items()
+        for time in times_of(name)
+    ]
+    return dict(zip(scenes, zip(screenshot(cells, 7, folder), scenes.values(), strict=True), strict=True))
+
+
+@pytest.fixture(scope="module")
+def lottie_in_chromium(tmp_path_factory):
+    if not (shutil.which("chromium") and os.environ.get("SPRITE_LOTTIE_WEB")):
+        pytest.skip("needs chromium on PATH, and SPRITE_LOTTIE_WEB naming lottie-web's lottie.min.js")
+    folder = tmp_path_factory.mktemp("lottie")
+    scenes = exported(lottie, folder)
+    shutil.copyfile(os.environ["SPRITE_LOTTIE_WEB"], folder / "player.js")
+    files = {name: (folder / name / "animation.json").read_text() for name in scenes}
+    (folder / "play.js").write_text(
+        f"const files = {json.dumps(files)};"
+        "for (const container of document.querySelectorAll('div'))"
+        "  lottie.loadAnimation({container, autoplay: false, animationData: JSON.parse(files[container.title])})"
+        "    .goToAndStop(+container.dataset.time, true);"
+    )
+    cells = [f'<div title="{name}" data-time="{time}"></div>' for name in scenes for time in times_of(name)]
+    shots = screenshot(cells, 7, folder, '<script src="player.js"></script><script src="play.js"></script>')
+    return dict(zip(scenes, zip(shots, scenes.values(), strict=True), strict=True))
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_chromium_plays_the_svg(name, svg_in_chromium):
+    assert_matches(*svg_in_chromium[name], times_of(name), mean=0.005 if name in PLAIN else 0.01)
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_lottie_web_plays_the_lottie(name, lottie_in_chromium):
+    assert_matches(*lottie_in_chromium[name], times_of(name), mean=0.005 if name in PLAIN else 0.01)
 
 
 def test_a_name_stays_text_in_the_svg(tmp_path):
@@ -155,9 +209,9 @@ def test_a_name_stays_text_in_the_svg(tmp_path):
     assert names == ["Background", "Slide", AWKWARD_NAME.replace("\x07", "")]
 
 
-@pytest.mark.parametrize("make", SCENES)
-def test_png_sequences_stack_up_to_the_render(make, tmp_path):
-    scene = make()
+@pytest.mark.parametrize("name", ALL)
+def test_png_sequences_stack_up_to_the_render(name, tmp_path):
+    scene = ALL[name](tmp_path)
     png_sequence.write(scene, tmp_path)
     listed = json.loads((tmp_path / "sprites.json").read_text())["sprites"]
     assert [entry["name"] for entry in listed] == [sprite.name for sprite in scene.sprites]
@@ -177,11 +231,11 @@ def to_srgb(pixels):
     return oiio.ImageBufAlgo.colorconvert(oiio.ImageBuf(pixels), "lin_rec709", "sRGB", unpremult=True).get_pixels()
 
 
-@pytest.mark.parametrize("make", SCENES)
-def test_exr_parts_are_linear_and_premultiplied(make, tmp_path):
-    scene = make()
+@pytest.mark.parametrize("name", ALL)
+def test_exr_parts_are_linear_and_premultiplied(name, tmp_path):
+    scene = ALL[name](tmp_path)
     exr.write(scene, tmp_path)
-    frames = [list(read_parts(path).values()) for path in sorted(tmp_path.iterdir())]
+    frames = [list(read_parts(path).values()) for path in sorted(tmp_path.glob("*.exr"))]
     assert_matches(np.array([over([to_srgb(part) for part in parts]) for parts in frames]), scene, mean=0.001)
 
 
