@@ -39,6 +39,17 @@ def label_pieces(alpha: np.ndarray, pieces: Pieces) -> np.ndarray:
     return _spread(piece_of_mark[marks])
 
 
+def keep_marks_whole(alpha: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The labels, with each mark given to the piece that holds most of it."""
+    count, marks = cv2.connectedComponents((alpha > INK * alpha.max()).astype(np.uint8))
+    if count == 1:
+        return labels
+    pieces = labels.max() + 1
+    owners = np.bincount((marks * pieces + labels).ravel(), minlength=count * pieces).reshape(count, -1).argmax(1)
+    owners[0] = -1
+    return _spread(owners[marks])
+
+
 def _typical(values: np.ndarray, weights: np.ndarray) -> float:
     """The weighted median."""
     return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))

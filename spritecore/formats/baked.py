@@ -10,7 +10,6 @@ import numpy as np
 
 from spritecore.formats.patches import full_frame
 from spritecore.media.images import write_png
-from spritecore.media.layer_video import write_layer_video
 from spritecore.media.threads import in_threads
 from spritecore.model.affine import shift
 from spritecore.model.evaluate import Drawing, world_matrices
@@ -53,6 +52,8 @@ def _is_plain(drawing: Drawing) -> bool:
 
 def _write_video(scene: Scene, position: int, shown: list[Drawing | None], folder: Path) -> str:
     """The layer's own file if that is just what shows, and else a new one with its timing and effects."""
+    from spritecore.media.layer_video import write_layer_video  # FFmpeg, which a scene of pictures does not need
+
     sprite = scene.sprites[position]
     clip = open_video(sprite, max((each.video_frame or 0 for each in shown if each), default=0))
     (folder / str(position)).mkdir()

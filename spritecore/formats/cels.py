@@ -61,7 +61,7 @@ def cels_of(scene: Scene, position: int, to_paint: Callable[[Effects], Effects])
     """`to_paint` gives those of a sprite's or a group's effects that the format will not draw itself."""
     sprite, frames = scene.sprites[position], np.arange(scene.frame_count)
     matrices = world_matrices(scene, sprite, frames)
-    has_area = smallest_scale(matrices) >= FLAT
+    has_area = np.array([smallest_scale(matrix) >= FLAT for matrix in matrices])
     backdrop = _backdrop_box(scene, matrices, has_area) if position == 0 and sprite.is_background else None
     painted = replace(
         scene,

@@ -18,4 +18,8 @@ def write(scene: "Scene", format_name: str, folder: Path) -> None:
     """Into an existing empty folder."""
     if format_name not in FORMATS:
         raise SpriteError(f"There is no format {format_name!r}. Choose from {', '.join(FORMATS)}.")
+    if scene.source_facts.pixels == "wide":
+        from spritecore.formats.srgb import in_srgb  # FFmpeg, which most exports do not need
+
+        scene = in_srgb(scene)
     import_module(f"spritecore.formats.{FORMATS[format_name]}").write(scene, folder)

@@ -31,7 +31,7 @@ def write(scene: Scene, folder: Path) -> None:
                 parts[frame][position] = path
 
         def join(frames: list[int]) -> None:
-            path, *copies = (folder / f"{frame_name(frame, scene.frame_count)}.exr" for frame in frames)
+            path, *copies = (folder / f"{frame_name(frame, scene)}.exr" for frame in frames)
             join_parts(path, parts[frames[0]])
             for copy in copies:
                 shutil.copyfile(path, copy)

@@ -27,5 +27,7 @@ def full_frame(patch: Patch | None, scene: Scene) -> np.ndarray:
     return picture
 
 
-def frame_name(frame: int, frame_count: int) -> str:
-    return f"{frame:0{max(4, len(str(frame_count - 1)))}}"
+def frame_name(frame: int, scene: Scene) -> str:
+    """Frames of an image sequence keep their numbers."""
+    first = scene.source_facts.number_of(scene.first_frame)
+    return f"{first + frame:0{max(4, len(str(first + scene.frame_count - 1)))}}"

@@ -14,6 +14,7 @@ def write(scene: Scene, folder: Path) -> None:
     for position, entry in enumerate(sprites):
         _write_sequence(scene, position, folder / entry["folder"])
     header = {"width": scene.width, "height": scene.height, "fps": scene.fps, "frame_count": scene.frame_count}
+    header["first_number"] = scene.source_facts.number_of(scene.first_frame)
     write_json(folder / "sprites.json", header | {"sprites": sprites}, indent=1)
 
 
@@ -21,7 +22,7 @@ def _write_sequence(scene: Scene, position: int, folder: Path) -> None:
     def write_hold(hold: Hold) -> None:
         data = encode_png(full_frame(hold[0], scene))
         for frame in hold[1]:
-            (folder / f"{frame_name(frame, scene.frame_count)}.png").write_bytes(data)
+            (folder / f"{frame_name(frame, scene)}.png").write_bytes(data)
 
     folder.mkdir()
     in_threads(write_hold, holds(scene, position))

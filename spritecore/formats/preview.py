@@ -1,5 +1,6 @@
 """preview.png: the source, the re-render, the bare background, and each sprite over a checkerboard."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,13 +8,16 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from spritecore.formats.wording import frame_ranges
+from spritecore.formats.wording import counted, frame_ranges
 from spritecore.media.images import write_png
 from spritecore.model.clip import ClipRange, spread
-from spritecore.model.curves import Curve
+from spritecore.model.evaluate import evaluate
 from spritecore.model.limits import DOUBTFUL_CONFIDENCE
-from spritecore.model.motion import Motion
+from spritecore.model.masks import RevealMask
 from spritecore.model.scene import Scene, Sprite
+from spritecore.render import videos
+from spritecore.render.composite import render
+from spritecore.render.painting import reach
 
 PANEL = 480
 """The longest side of a picture of the whole frame."""
@@ -47,19 +51,21 @@ class PreviewSource(ClipRange):
 
 
 def write(scene: Scene, path: Path, source: PreviewSource | None = None) -> None:
-    from spritecore.render.composite import render  # torch, which a job that is only being checked does not need
-
     kept = sorted(source.kept) if source else []
     frame = _busiest_frame(scene, kept or spread(scene.frame_count, CANDIDATES))
-    small = _small_still(scene, frame)
+    still, shrinking = _with_stills(scene, frame), PANEL / max(scene.width, scene.height)
     backgrounds = [k for k, sprite in enumerate(scene.sprites) if sprite.is_background]
     views = [(f"Source, frame {scene.first_frame + frame}", source.thumbnail(frame))] if source else []
-    views += [("Re-render", next(render(small))), ("Background", next(render(small, only=backgrounds)))]
-    zoom = PANEL / max(small.width, small.height)
-    cell = max(TILE, round(small.width * zoom))
+    for title, only in (("Re-render", None), ("Background", backgrounds)):
+        views.append((title, _shrink(next(render(still, [frame], only)), shrinking)))
+    zoom = max(1, shrinking)
+    cell = max(TILE, round(scene.width * shrinking))
     rows = [[_card(image, cell, [(title, INK)], zoom) for title, image in views]]
     columns = 3 * (cell + GAP) // (TILE + GAP)
-    cards = [_sprite_card(sprite, frame, scene.first_frame) for sprite in scene.sprites]
+    cards = [
+        _sprite_card(scene, sprite, each.texture_at(frame))
+        for sprite, each in zip(scene.sprites, still.sprites, strict=True)
+    ]
     rows += [cards[start : start + columns] for start in range(0, len(cards), columns)]
 
     strips = [np.hstack([_pad(card, top=max(map(len, row)) - len(card)) for card in row]) for row in rows]
@@ -69,45 +75,50 @@ def write(scene: Scene, path: Path, source: PreviewSource | None = None) -> None
 
 
 def _busiest_frame(scene: Scene, candidates: list[int]) -> int:
-    """The candidate on which most sprites are in the frame, opaque and at their full size."""
-    frames = np.array(candidates)
-    busy = np.zeros(len(frames))
-    for sprite in scene.sprites:
-        height, width = sprite.textures[0].shape[:2]
-        corners = sprite.motion.matrices(frames) @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
-        spans = np.ptp(corners.clip(0, [[scene.width], [scene.height]]), axis=-1)
-        shown = spans.prod(-1) * sprite.motion.opacity(frames)
-        busy += shown / max(shown.max(), 1)
-    return int(frames[np.argmax(busy.round(2))])
+    """The candidate on which most sprites are in the frame, opaque, unmasked and at their full size."""
+    shown = np.zeros((len(candidates), len(scene.sprites)))
+    for step, drawings in enumerate(evaluate(scene, candidates)):
+        for position, drawing in enumerate(drawings):
+            if drawing and (box := reach(replace(drawing, blur=0), (0, 0, scene.width, scene.height))):
+                revealed = math.prod(mask.progress for mask in drawing.masks if isinstance(mask, RevealMask))
+                shown[step, position] = (box[2] - box[0]) * (box[3] - box[1]) * drawing.opacity * revealed
+    return candidates[np.argmax((shown / shown.max(0).clip(1)).sum(1).round(2))]
 
 
-def _small_still(scene: Scene, frame: int) -> Scene:
-    """One frame of the scene at the panel's size, so that a 4K result costs little more to draw than a small one."""
-    zoom = min(1, PANEL / max(scene.width, scene.height))
-    sprites = []
-    for sprite in scene.sprites:
-        texture = sprite.texture_at(frame)
-        small = _shrink(texture, zoom)
-        across, down = small.shape[1] / texture.shape[1], small.shape[0] / texture.shape[0]
-        factors = {"x": zoom, "y": zoom, "scale_x": zoom / across, "scale_y": zoom / down, "shear": across / down}
-        curves = {
-            name: Curve(curve.evaluate(np.array([frame]))[0] * factors.get(name, 1))
-            for name, curve in sprite.motion.curves.items()
-        }
-        anchor = (sprite.motion.anchor[0] * across, sprite.motion.anchor[1] * down)
-        sprites.append(Sprite(sprite.name, [small], Motion(anchor, curves), is_background=sprite.is_background))
-    width, height = (max(1, round(side * zoom)) for side in (scene.width, scene.height))
-    return replace(scene, width=width, height=height, frame_count=1, sprites=sprites)
+def _with_stills(scene: Scene, frame: int) -> Scene:
+    """With each video replaced by what it shows on this frame, so that it is decoded once."""
+    sprites = list(scene.sprites)
+    for position, drawing in enumerate(next(evaluate(scene, [frame]))):
+        if drawing and drawing.video_frame is not None:
+            picture = next(videos.stream(sprites[position], [drawing.video_frame]))
+            sprites[position] = replace(sprites[position], textures=[picture], texture_index=None, video=None)
+    return replace(scene, sprites=sprites)
 
 
-def _sprite_card(sprite: Sprite, frame: int, first_frame: int) -> np.ndarray:
-    texture = sprite.texture_at(frame)
+def _traits(scene: Scene, sprite: Sprite) -> str:
+    """Its content, effects and group, where they are more than a plain picture's."""
+    effects = sprite.effects
+    traits = {
+        "video": sprite.video,
+        f"flexible ({len(sprite.textures)})": len(sprite.textures) > 1,
+        "window": effects.window,
+        "reveal": effects.reveal,
+        "colour": effects.colour,
+        "blur": effects.blur.keys or effects.blur.value,
+        "motion blur": effects.motion_blur,
+        counted(len(sprite.touch_ups), "touch-up"): sprite.touch_ups,
+    }
+    groups = [f"in {group.name}" for group in scene.ancestors(sprite)[:1]]
+    return ", ".join([*(name for name, present in traits.items() if present), *groups])
+
+
+def _sprite_card(scene: Scene, sprite: Sprite, texture: np.ndarray) -> np.ndarray:
     zoom = TILE / max(texture.shape[:2])
-    kind = f", flexible ({len(sprite.textures)})" if len(sprite.textures) > 1 else ""
-    doubts = frame_ranges([first_frame + doubt for doubt in sprite.doubtful_frames])
+    doubts = frame_ranges([scene.first_frame + doubt for doubt in sprite.doubtful_frames])
     caption = [
         (sprite.name, INK),
-        (f"confidence {sprite.confidence:.0%}{kind}", WARNING if sprite.confidence < DOUBTFUL_CONFIDENCE else FAINT),
+        (_traits(scene, sprite), FAINT),
+        (f"confidence {sprite.confidence:.0%}", WARNING if sprite.confidence < DOUBTFUL_CONFIDENCE else FAINT),
         (doubts and f"doubtful: {doubts}", WARNING),
     ]
     return _card(_shrink(texture, zoom), TILE, caption, max(1, zoom))

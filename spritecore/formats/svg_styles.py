@@ -33,7 +33,7 @@ class Styles:
         return "\n".join(f"@keyframes {name}{{{keyframes}}}" for keyframes, name in self._names.items())
 
     def animate(self, stops: list[Stop], declare: Declaration, resting: float | None = None) -> str:
-        """The style of an element that follows these stops. Where nothing plays it rests, by default as it does most."""
+        """The style of an element that follows these stops. Where nothing plays: `resting`, or its longest hold."""
         if len(stops) == 1:
             return declare(stops[0].value)
         if resting is None:

@@ -1,18 +1,16 @@
 """Source-over compositing of a scene's sprites, on sRGB-encoded values."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from spritecore.model.scene import Scene
-from spritecore.render import pixels
 from spritecore.render.layers import patches
-from spritecore.render.pixels import Patch, Rectangle, within
+from spritecore.render.pixels import Patch, Rectangle, to_straight, within
 
 
 def render(
-    scene: Scene, frames: Sequence[float] | None = None, only: Sequence[int] | None = None, device: object = None
+    scene: Scene, frames: Sequence[float] | None = None, only: Sequence[int] | None = None
 ) -> Iterator[np.ndarray]:
     """Each frame (all by default) as (height, width, 4) straight uint8, of all sprites or `only` those indices.
 
@@ -39,7 +37,7 @@ def _composite(stack: list[Patch], box: Rectangle, target: np.ndarray) -> None:
         canvas = np.zeros(target.shape, np.float32)
         for patch in stack:
             patch.lay_over(canvas, box)
-        target[:] = pixels.to_straight(canvas)
+        target[:] = to_straight(canvas)
     else:
         target[:] = stack[backdrop].pixels[within(box, stack[backdrop].box)]
         for patch in stack[backdrop + 1 :]:
@@ -62,11 +60,3 @@ def _joined(boxes: list[Rectangle]) -> list[Rectangle]:
         else:
             kept.append(box)
     return kept
-
-
-def __getattr__(name: str) -> Any:
-    if name not in ("draw", "premultiply", "to_straight"):
-        raise AttributeError(name)
-    from spritecore.render import tensors
-
-    return getattr(tensors, name)

@@ -1,6 +1,7 @@
 """One sprite on one frame: warped, averaged over the shutter, blurred, coloured and masked."""
 
 import math
+from itertools import product
 
 import cv2
 import numpy as np
@@ -40,35 +41,42 @@ def paint(drawing: Drawing, image: np.ndarray, frame: Rectangle) -> Patch | None
 def place(canvas: np.ndarray, image: np.ndarray, matrix: np.ndarray, opacity: float, extend: bool = False) -> None:
     """Lay one premultiplied picture over another, in place, with no effects."""
     whole = (0, 0, canvas.shape[1], canvas.shape[0])
-    if smallest_scale(matrix) >= FLAT and (box := whole if extend else overlap(whole, _footprint(image, matrix))):
+    if smallest_scale(matrix) >= FLAT and (box := whole if extend else overlap(whole, _footprint(image, matrix[None]))):
         Patch(box, warp(image, matrix, box, extend), opacity).lay_over(canvas)
 
 
 def reach(drawing: Drawing, frame: Rectangle) -> Rectangle | None:
     """The part of the frame that a drawing can touch."""
-    if smallest_scale(drawing.exposures).max() < FLAT:
+    if max(map(smallest_scale, drawing.exposures)) < FLAT:
         return None
     box: Rectangle | None = frame
     if not drawing.extends:
         box = overlap(frame, _footprint(drawing.picture, drawing.exposures, BLUR_REACH * drawing.blur))
     for mask in drawing.masks:
-        if box and isinstance(mask, WindowMask):
+        if box and isinstance(mask, WindowMask) and smallest_scale(mask.lookup) > FLAT**2:
             across, down = (mask.width + mask.softness) / 2, (mask.height + mask.softness) / 2
-            box = overlap(box, _around(affine.invert(mask.lookup), (-across, -down, across, down)))
+            box = overlap(box, _around(affine.inverse_of(mask.lookup[None]), (-across, -down, across, down)))
     return box
 
 
 def _footprint(picture: np.ndarray, matrices: np.ndarray, margin: float = 0) -> Rectangle:
     """The pixels whose centres a picture reaches in any of these poses. Its edge fades over half a texel."""
-    sampling = 0.5 if smallest_scale(matrices).min() < 0.999 else 0  # a shrunk picture is sampled all over a pixel
+    sampling = 0.5 if min(map(smallest_scale, matrices)) < 0.999 else 0  # a shrunk picture is sampled all over a pixel
     return _around(matrices, (-0.5, -0.5, picture.shape[1] + 0.5, picture.shape[0] + 0.5), margin + sampling)
 
 
 def _around(matrices: np.ndarray, box: tuple[float, float, float, float], margin: float = 0) -> Rectangle:
     """The pixels whose centres are within a margin of the transformed box's bounds."""
-    points = affine.apply(matrices, affine.corners(box)).reshape(-1, 2)
-    (x0, y0), (x1, y1) = (points.min(0) - margin + 0.501).tolist(), (points.max(0) + margin - 0.501).tolist()
-    return math.floor(x0), math.floor(y0), math.ceil(x1), math.ceil(y1)
+    corners, poses = list(product(box[::2], box[1::2])), matrices.tolist()
+    xs = [a * x + b * y + c for (a, b, c), _ in poses for x, y in corners]
+    ys = [a * x + b * y + c for _, (a, b, c) in poses for x, y in corners]
+    inset = 0.501 - margin
+    return (
+        math.floor(min(xs) + inset),
+        math.floor(min(ys) + inset),
+        math.ceil(max(xs) - inset),
+        math.ceil(max(ys) - inset),
+    )
 
 
 def _exposed(image: np.ndarray, exposures: np.ndarray, box: Rectangle, extend: bool) -> np.ndarray:
@@ -77,8 +85,8 @@ def _exposed(image: np.ndarray, exposures: np.ndarray, box: Rectangle, extend: b
         return warp(image, exposures[0], box, extend)
     image = image.astype(np.float32, copy=False)
     total = np.zeros((box[3] - box[1], box[2] - box[0], 4), np.float32)
-    for matrix in exposures[smallest_scale(exposures) >= FLAT]:
-        if part := box if extend else overlap(box, _footprint(image, matrix)):
+    for matrix in (each for each in exposures if smallest_scale(each) >= FLAT):
+        if part := box if extend else overlap(box, _footprint(image, matrix[None])):
             total[within(part, box)] += warp(image, matrix, part, extend)
     return total / len(exposures)
 
@@ -120,7 +128,7 @@ def lets_through(mask: Mask, box: Rectangle) -> bool:
 def _coverage(mask: Mask, box: Rectangle) -> np.ndarray:
     """(h, w) float32, the share of each pixel of the box that shows."""
     if isinstance(mask, RevealMask):
-        return mask.coverage(resample(mask.map / np.float32(255), mask.lookup, box, True))
+        return mask.coverage(resample(mask.map * np.float32(1 / 255), mask.lookup, box, True))
     xs, ys = (np.arange(start + 0.5, end, dtype=np.float32) for start, end in (box[::2], box[1::2]))
     (a, b, x), (c, d, y) = mask.lookup.tolist()
     u, v = a * xs[None] + x, d * ys[:, None] + y

@@ -1,12 +1,13 @@
 """Resampling through affine matrices. Pixel centres are at +0.5, in textures and in frames."""
 
+import math
 from itertools import product
 
 import cv2
 import numpy as np
 
 from spritecore.model.affine import inverse_of
-from spritecore.render.pixels import Rectangle, within
+from spritecore.render.pixels import Rectangle, overlap, within
 
 MOST_SAMPLES = 4
 """A texture that is shrunk n times gets n x n samples a pixel, up to this many a side."""
@@ -14,13 +15,19 @@ FLAT = 1e-4
 """A matrix that scales some direction by less than this draws nothing."""
 
 
-def smallest_scale(matrices: np.ndarray) -> np.ndarray:
-    return np.linalg.svd(matrices[..., :2], compute_uv=False)[..., 1]
+def smallest_scale(matrix: np.ndarray) -> float:
+    """The lesser singular value of a (2, 3) matrix."""
+    (a, b, _), (c, d, _) = matrix.tolist()
+    return abs(math.hypot(a + d, c - b) - math.hypot(a - d, c + b)) / 2
 
 
 def samples_needed(matrices: np.ndarray) -> np.ndarray:
     """The samples a side that keep each of (n, 2, 3) matrices from aliasing."""
-    return np.clip(np.round(1 / np.maximum(smallest_scale(matrices), FLAT)), 1, MOST_SAMPLES).astype(int)
+    return np.array([_samples(matrix) for matrix in matrices])
+
+
+def _samples(matrix: np.ndarray) -> int:
+    return min(max(round(1 / max(smallest_scale(matrix), FLAT)), 1), MOST_SAMPLES)
 
 
 def bounds(matrices: np.ndarray, texture_size: tuple[int, int], frame_size: tuple[int, int]) -> np.ndarray:
@@ -36,13 +43,13 @@ def warp(image: np.ndarray, matrix: np.ndarray, box: Rectangle, extend: bool) ->
 
     An opaque uint8 image stays uint8 where the result is opaque too. The result may be a view of the image.
     """
-    whole = matrix.round()
-    if np.abs(matrix - whole).max() < 1e-7 and (whole[:, :2] == np.eye(2)).all():
-        x, y = whole[:, 2].astype(int).tolist()
-        if x <= box[0] and y <= box[1] and box[2] <= x + image.shape[1] and box[3] <= y + image.shape[0]:
-            return image[within(box, (x, y))]
+    (a, b, across), (c, d, down) = matrix.tolist()
+    x, y = round(across), round(down)
+    is_shift = max(map(abs, (a - 1, b, c, d - 1, across - x, down - y))) < 1e-7
+    if is_shift and overlap(box, (x, y, x + image.shape[1], y + image.shape[0])) == box:
+        return image[within(box, (x, y))]
     image = image if extend else image.astype(np.float32, copy=False)
-    lookup, samples = inverse_of(matrix[None])[0], int(samples_needed(matrix))
+    lookup, samples = inverse_of(matrix[None])[0], _samples(matrix)
     if samples == 1:
         return resample(image, lookup, box, extend)
     total = np.zeros((box[3] - box[1], box[2] - box[0], 4), np.float32)
@@ -57,7 +64,8 @@ def resample(
     """One bilinear sample at this place in each pixel of the box. `lookup` takes frame pixels to the image's."""
     x0, y0, x1, y1 = box
     # OpenCV has pixel centres at whole numbers.
-    shifted = np.c_[lookup[:, :2], lookup @ (x0 + place[0], y0 + place[1], 1) - 0.5]
+    x, y = x0 + place[0], y0 + place[1]
+    shifted = np.array([(a, b, a * x + b * y + c - 0.5) for a, b, c in lookup.tolist()])
     border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, shifted, (x1 - x0, y1 - y0), flags=flags, borderMode=border)

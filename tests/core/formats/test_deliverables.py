@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import effect_scenes
@@ -88,7 +89,6 @@ def premultiplied(images):
 def assert_matches(frames, scene, times=None, mean=0.005):
     """The mean alone would pass a misplaced sprite, so no frame may have more than a few pixels far off."""
     errors = np.abs(frames - premultiplied(list(render(scene, times))))
-    print("ERR", errors[..., :3].mean((1, 2, 3)).max().round(4))
     assert errors.mean((1, 2, 3)).max() < mean
     assert (errors.max(-1) > 0.6).mean((1, 2)).max() < 0.002
 
@@ -125,30 +125,31 @@ def test_lottie_has_one_layer_a_sprite_and_the_real_keys(tmp_path):
     assert (first["o"]["x"], first["o"]["y"], first["i"]["x"], first["i"]["y"]) == pytest.approx(OVERSHOOT)
 
 
-def screenshot(cells, columns, folder, script=""):
-    """Chromium's picture of each piece of HTML, all laid out on one page."""
-    width, height = columns * SIZE[0], len(cells) // columns * SIZE[1]
-    style = f"body{{margin:0;width:{width}px}} body>*{{float:left;border:0;width:{SIZE[0]}px;height:{SIZE[1]}px}}"
-    (folder / "page.html").write_text(f"<!doctype html><style>{style}</style><body>{''.join(cells)}{script}")
+def played(module, file_name, show, folder, library=""):
+    """For each scene, Chromium's pictures of its export, and the scene. `show` is the script that fills one cell."""
+    scenes, rows = {name: make(folder) for name, make in ALL.items()}, []
+    for name, scene in scenes.items():
+        module.write(scene, folder)
+        rows.append([(folder / file_name).read_text(), scene.fps, times_of(name)])
+    (folder / "play.js").write_text(
+        f"{library};\nfor (const [file, fps, times] of {json.dumps(rows)}) for (const time of times) {{"
+        f"const container = document.body.appendChild(document.createElement('div')); {show}}}"
+    )
+    columns = len(rows[0][2])
+    width, height = columns * SIZE[0], len(rows) * SIZE[1]
+    style = f"body{{margin:0;width:{width}px}} div{{float:left;width:{SIZE[0]}px;height:{SIZE[1]}px}}"
+    (folder / "page.html").write_text(f"<!doctype html><style>{style}</style><body><script src=play.js></script>")
     flags = (
         "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update "
-        "--disable-sync --allow-file-access-from-files --hide-scrollbars --default-background-color=00000000 "
+        "--disable-sync --hide-scrollbars --default-background-color=00000000 "
         f"--window-size={width + 50},{height + 200}"
     ).split() + ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     files = [f"--user-data-dir={folder / 'profile'}", f"--screenshot={folder / 'page.png'}"]
     page = (folder / "page.html").as_uri()
     subprocess.run(["chromium", *flags, *files, page], check=True, capture_output=True, timeout=300)
     shot = premultiplied(Image.open(folder / "page.png").convert("RGBA"))[:height, :width]
-    return [np.array(np.split(strip, columns, 1)) for strip in np.split(shot, len(cells) // columns)]
-
-
-def exported(module, folder):
-    """Every scene, written into a folder of its name."""
-    scenes = {name: make(folder) for name, make in ALL.items()}
-    for name, scene in scenes.items():
-        (folder / name).mkdir()
-        module.write(scene, folder / name)
-    return scenes
+    strips = zip(scenes.items(), np.split(shot, len(rows)), strict=True)
+    return {name: (np.array(np.split(strip, columns, 1)), scene) for (name, scene), strip in strips}
 
 
 def times_of(name):
@@ -158,37 +159,28 @@ def times_of(name):
 
 @pytest.fixture(scope="module")
 def svg_in_chromium(tmp_path_factory):
-    """Each picture is of its own paused copy of the file."""
+    """Each picture is of its own paused copy of the file, in a shadow root, which keeps its names to itself."""
     if not shutil.which("chromium"):
         pytest.skip("needs chromium on PATH")
-    folder = tmp_path_factory.mktemp("svg")
-    scenes = exported(svg, folder)
-    cells = [
-        f'<iframe src="{name}/animation.svg" onload="this.contentDocument.getAnimations()'
-        f'.forEach(a => {{a.pause(); a.currentTime = {1000 * time / scene.fps}}})"></iframe>'
-        for name, scene in scenes.items()
-        for time in times_of(name)
-    ]
-    return dict(zip(scenes, zip(screenshot(cells, 7, folder), scenes.values(), strict=True), strict=True))
+    show = """
+        const root = container.attachShadow({mode: 'open'});
+        root.append(new DOMParser().parseFromString(file, 'image/svg+xml').documentElement);
+        for (const animation of root.getAnimations()) {
+            animation.pause();
+            animation.currentTime = 1000 * time / fps;
+        }"""
+    return played(svg, "animation.svg", show, tmp_path_factory.mktemp("svg"))
 
 
 @pytest.fixture(scope="module")
 def lottie_in_chromium(tmp_path_factory):
     if not (shutil.which("chromium") and os.environ.get("SPRITE_LOTTIE_WEB")):
         pytest.skip("needs chromium on PATH, and SPRITE_LOTTIE_WEB naming lottie-web's lottie.min.js")
-    folder = tmp_path_factory.mktemp("lottie")
-    scenes = exported(lottie, folder)
-    shutil.copyfile(os.environ["SPRITE_LOTTIE_WEB"], folder / "player.js")
-    files = {name: (folder / name / "animation.json").read_text() for name in scenes}
-    (folder / "play.js").write_text(
-        f"const files = {json.dumps(files)};"
-        "for (const container of document.querySelectorAll('div'))"
-        "  lottie.loadAnimation({container, autoplay: false, animationData: JSON.parse(files[container.title])})"
-        "    .goToAndStop(+container.dataset.time, true);"
-    )
-    cells = [f'<div title="{name}" data-time="{time}"></div>' for name in scenes for time in times_of(name)]
-    shots = screenshot(cells, 7, folder, '<script src="player.js"></script><script src="play.js"></script>')
-    return dict(zip(scenes, zip(shots, scenes.values(), strict=True), strict=True))
+    show = """
+        const player = lottie.loadAnimation({container, autoplay: false, animationData: JSON.parse(file)});
+        player.goToAndStop(time, true);"""
+    library = Path(os.environ["SPRITE_LOTTIE_WEB"]).read_text()
+    return played(lottie, "animation.json", show, tmp_path_factory.mktemp("lottie"), library)
 
 
 @pytest.mark.parametrize("name", ALL)
