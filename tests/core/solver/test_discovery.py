@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from known_ads import (
     CARD,
-    CLOSE_FRAME,
     FAINT_GHOST,
     FRAMES,
     GOOD_MATTE,
@@ -69,7 +68,7 @@ def test_a_mover_that_has_no_box_stays_in_the_video():
     ]
     assert trial.matte("Arrow") < GOOD_MATTE
     assert trial.ghost("Arrow") < FAINT_GHOST
-    assert trial.frame_errors().mean() < CLOSE_FRAME
+    assert trial.frame_errors().mean() < 1.5 / 255, "the video is stored with about a level of error"
     assert has_note(trial.found, "stays in the background, which is a video")
 
 
