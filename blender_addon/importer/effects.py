@@ -38,6 +38,11 @@ def has_colour(owner: bpy.types.Object) -> bool:
     return GAIN in owner and OFFSET in owner
 
 
+def is_smeared(scene: bpy.types.Scene, sprite: bpy.types.Object) -> bool:
+    """Whether Cycles draws it with motion blur."""
+    return bool(scene.render.use_motion_blur and sprite.cycles.use_motion_blur)
+
+
 def has_motion_blur(owner: bpy.types.Object) -> bool:
     """Of its own, and not for its group's sake."""
     is_on = owner.cycles.use_motion_blur and not state(owner).borrows_motion_blur

@@ -141,8 +141,9 @@ def remove(group: bpy.types.Object, keep_at: float | None = None) -> None:
 def delete(each: bpy.types.Object) -> None:
     """An object, with the window and the data that only it used."""
     window, action = state(each).window, each.animation_data and each.animation_data.action
-    leftovers = [*(getattr(modifier, "node_group", None) for modifier in each.modifiers), each.data, action]
-    leftovers.append(state(each).reveal_map)
+    trees = [getattr(modifier, "node_group", None) for modifier in each.modifiers]
+    # The map comes first, since discarding the data may take it along.
+    leftovers = [state(each).reveal_map, *trees, each.data, action]
     bpy.data.objects.remove(each)
     for block in leftovers:
         discard(block)

@@ -42,7 +42,7 @@ class Look:
 
     @property
     def is_smeared(self) -> bool:
-        return bool(self.sprite.cycles.use_motion_blur and self.sprite.users_scene[0].render.use_motion_blur)
+        return effects.is_smeared(self.sprite.users_scene[0], self.sprite)
 
     @property
     def layout(self) -> Layout:
@@ -58,6 +58,8 @@ class Look:
         for owner in self.revealed:
             facts += [state(owner).reveal_map, state(owner).reveal_box[:], state(owner).anchor[:]]
             facts += [bool(animation.shear(owner)), self.is_smeared, render.resolution_x, render.resolution_y]
+        if self.blurred and (image := materials.image_of(sprite)):  # it may have been painted on
+            facts += [image.is_dirty, [each.packed_file.size for each in image.packed_files]]
         if self.revealed or self.blurred:
             facts.append(lettering.stamp(sprite) if sprite.type == "FONT" else _rounded(self.layout))
         return signatures.digest(_named(facts))
@@ -71,4 +73,4 @@ def _named(fact: Any) -> Any:
 
 def _rounded(layout: Layout) -> str:
     """The layout is measured from the mesh, and wavers a little when that is resized."""
-    return " ".join(f"{value + 0.0:.2f}" for value in (*layout.size, *layout.anchor, *layout.texel))
+    return " ".join(str(round(value, 2) + 0.0) for value in (*layout.size, *layout.anchor, *layout.texel))

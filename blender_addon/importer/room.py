@@ -48,10 +48,10 @@ def fit_stand_in(look: Look, stage: Stage, is_new: bool) -> None:
     text = look.sprite
     modifier = text.modifiers.get(lettering.BLUR_MODIFIER)
     margin = _spread(look, stage.frames, (1, 1)) * PIXEL
-    if modifier and modifier.node_group and not is_new and modifier.node_group.get("margin", 0) >= margin:
+    tree = modifier and modifier.node_group
+    if tree and look.blurred and not is_new and tree.get("margin", 0) >= margin:
         return
     if modifier:
-        tree = modifier.node_group
         text.modifiers.remove(modifier)
         discard(tree)
     if look.blurred:

@@ -1,5 +1,6 @@
 """How many samples a pixel takes. One is exact; a shrunk picture, motion blur and a blurred video need more."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 import bpy
@@ -8,7 +9,7 @@ import numpy as np
 from ..model import affine
 from ..model.curves import Curve, Key, through
 from ..model.errors import SpriteError
-from . import animation, content_nodes, planes, videos
+from . import animation, content_nodes, effects, planes, videos
 from .animation import Channel
 from .axes import PIXEL, Stage
 from .looks import Look
@@ -34,9 +35,11 @@ def suit(scene: bpy.types.Scene) -> None:
         _set_counts(scene, SMOOTH_SAMPLES if would_alias else 1)
 
 
-def suit_blur(scene: bpy.types.Scene) -> None:
-    """As `suit`, but without looking at the sprites' sizes again, which takes longer."""
-    if _is_ours(scene):
+def suit_blur(scene: bpy.types.Scene, moved: Collection[bpy.types.Object]) -> None:
+    """As `suit`, but quick enough for each step of a drag. With nothing `moved`, a setting may have changed."""
+    sprites = [each for each in moved if state(each).is_sprite]
+    matters = (effects.is_smeared(scene, each) or videos.movie_of(each) for each in sprites)
+    if _is_ours(scene) and (not moved or any(matters)):
         smooth = SMOOTH_SAMPLES if scene.cycles.pixel_filter_type == "BOX" else 1
         _set_counts(scene, smooth if state(scene).keys_samples else scene.cycles.samples)
 
@@ -83,9 +86,10 @@ def _needed(scene: bpy.types.Scene, sprite: bpy.types.Object, frames: list[int])
     if videos.movie_of(sprite):
         for channel in content_nodes.blur_channels(Look.of(sprite)):
             counts = np.maximum(counts, VIDEO_BLUR_SAMPLES * (channel.evaluate(frames) > 0))
-    if scene.render.use_motion_blur and sprite.cycles.use_motion_blur:
-        span, corners = animation.shutter(scene).evaluate(frames), np.array(sprite.bound_box)[:, :2]
-        corners = np.array([each.co[:2] for each in sprite.data.vertices]) if sprite.type == "MESH" else corners
+    if effects.is_smeared(scene, sprite):
+        span = animation.shutter(scene).evaluate(frames)
+        outline = [each.co for each in sprite.data.vertices] if sprite.type == "MESH" else []
+        corners = np.array(outline or sprite.bound_box)[:, :2]
         poses = [animation.world_matrices(sprite, (frames + side * span).tolist()) for side in (-0.5, 0, 0.5)]
         travel = np.linalg.norm(np.diff(affine.apply(np.array(poses), corners), axis=0), axis=-1).sum(0).max(-1) / PIXEL
         wanted = 2 ** np.ceil(np.log2(np.clip(MOTION_SAMPLES * travel, 1, MOTION_SAMPLES)))

@@ -62,6 +62,8 @@ def add_thumbnail(image: bpy.types.Image) -> bpy.types.Image:
 
 def unpack(image: bpy.types.Image) -> list[png.Png]:
     """The image as PNG files, with whatever has been painted on it in Blender."""
+    if image.is_dirty and image.source == "TILED":  # Python can read the pixels of the first tile only
+        raise SpriteError(f"{image.name} has been painted on. Choose Image > Save All Images, and try again.")
     tiles = sorted(image.packed_files, key=lambda packed: packed.tile_number)
     files = [png.Png(packed.packed_file.data) for packed in tiles]
     if not files and image.source == "TILED":  # the user has unpacked it

@@ -21,6 +21,8 @@ from .stored import discard
 
 PLACINGS = "placings"
 """A custom property of an image of touch-ups: the `Placing` of each tile, as JSON."""
+USUAL_IMAGES, FEWEST_TILES = 3, 16
+"""Cycles loads a whole image to draw one tile, so many are shared out. The viewport has room for only a few images."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,9 @@ def write(sprite: bpy.types.Object, touch_ups: Sequence[TouchUp], stage: Stage) 
     _remove(sprite)
     if not touch_ups:
         return
-    for number, start in enumerate(range(0, len(touch_ups), textures.MOST_TILES)):
-        some = touch_ups[start : start + textures.MOST_TILES]
+    tiles = int(np.clip(math.ceil(len(touch_ups) / USUAL_IMAGES), FEWEST_TILES, textures.MOST_TILES))
+    for number, start in enumerate(range(0, len(touch_ups), tiles)):
+        some = touch_ups[start : start + tiles]
         image = textures.pack(f"{sprite.name} touch-ups", [each.picture for each in some])
         image[PLACINGS] = json.dumps([(each.picture.shape[1::-1], each.matrix.tolist(), each.opacity) for each in some])
         sprite.active_material[f"{materials.TOUCH_UPS} {number}"] = image

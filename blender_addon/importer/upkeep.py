@@ -16,13 +16,13 @@ from .scene import follow_backdrop, is_sprite_scene
 def _follow_edits(scene: bpy.types.Scene, graph: bpy.types.Depsgraph) -> None:
     if graph.mode != "VIEWPORT" or not is_sprite_scene(scene) or scene.library or bpy.app.is_job_running("RENDER"):
         return
-    moved = {each.id.original for each in graph.updates if isinstance(each.id, bpy.types.Object)}
+    changed = {each.id.original for each in graph.updates}
+    moved = {each for each in scene.objects if each in changed or getattr(each.animation_data, "action", 0) in changed}
     moved |= {child for each in moved if each.type == "EMPTY" for child in each.children_recursive}
     wiring.rewire(scene, moved)
     with suppress(SpriteError):  # its picture cannot be read
         follow_backdrop(scene)
-    if moved or graph.id_type_updated("SCENE"):
-        sampling.suit_blur(scene)
+    sampling.suit_blur(scene, moved)
 
 
 @persistent

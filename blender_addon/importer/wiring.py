@@ -6,13 +6,15 @@ from contextlib import suppress
 import bpy
 
 from ..model.errors import SpriteError
-from . import animation, effects, groups, materials, planes, room, shading, touch_ups, videos
+from . import animation, effects, groups, lettering, materials, planes, room, shading, textures, touch_ups, videos
 from .axes import Stage
 from .looks import Look
 from .stored import discard, state
 
 MOTION_STEPS = 3
 """Cycles then follows a sprite through nine poses while the shutter is open."""
+_once_owned: set[int] = set()
+"""The session ids of windows that have had an owner. A copy that the user makes of a window never has."""
 
 
 def rewire(scene: bpy.types.Scene, moved: Collection[bpy.types.Object] | None = None) -> None:
@@ -24,13 +26,15 @@ def rewire(scene: bpy.types.Scene, moved: Collection[bpy.types.Object] | None = 
         kept = state(each)
         if kept.window in windows:
             effects.copy_window(each)
-        windows |= {kept.window} - {None}
+        if kept.window:
+            windows.add(kept.window)
+            _once_owned.add(kept.window.session_uid)
         if kept.is_sprite or kept.is_group or kept.is_window:
             groups.follow_parent(each)
     stage = Stage.as_edited(scene)
     for sprite in planes.sprites_in(scene):
         _lend_motion_blur(scene, sprite)
-        if sprite.active_material and sprite.mode == "OBJECT":
+        if sprite.active_material and sprite.mode == "OBJECT" and not sprite.library:
             with suppress(SpriteError):  # a sprite that has lost its picture must not stop an edit of another
                 _dress(sprite, stage, moved is None or sprite in moved)
 
@@ -43,8 +47,7 @@ def _dress(sprite: bpy.types.Object, stage: Stage, has_moved: bool) -> None:
     look, old = Look.of(sprite), sprite.active_material
     is_stale = old.get(shading.STAMP, "") != look.stamp() and not materials.is_rewired(old)
     if is_stale:
-        if sprite.type == "MESH":
-            planes.layout_of(sprite)  # which raises if the picture is lost
+        _check_pictures(look)
         if sprite.data.users > 1:
             sprite.data = sprite.data.copy()
         marking = getattr(materials.highlight(sprite), "default_value", 0)
@@ -52,11 +55,19 @@ def _dress(sprite: bpy.types.Object, stage: Stage, has_moved: bool) -> None:
         sprite.active_material = material
         if marking:
             materials.highlight(sprite).default_value = marking
-    if is_stale or (has_moved and not look.is_plain):
+    if is_stale or (has_moved and (not look.is_plain or lettering.BLUR_MODIFIER in sprite.modifiers)):
         (room.fit_stand_in if sprite.type == "FONT" else room.fit_plane)(look, stage, is_stale)
     if is_stale:
         discard(old)
         sprite.active_material.name = sprite.name
+
+
+def _check_pictures(look: Look) -> None:
+    """Raise now if one cannot be read, and not when a material is half built."""
+    if look.sprite.type == "MESH":
+        planes.layout_of(look.sprite)
+        for image in [materials.image_of(look.sprite), *look.touch_ups] if look.blurred else []:
+            textures.unpack(image)
 
 
 def _lend_motion_blur(scene: bpy.types.Scene, sprite: bpy.types.Object) -> None:
@@ -84,4 +95,5 @@ def _clear_deleted(scene: bpy.types.Scene) -> None:
         (groups.remove if groups.is_group(deleted) else groups.delete)(deleted)
     owned = {state(each).window for each in bpy.data.objects if each.users}
     for window in [each for each in scene.objects if state(each).is_window and each not in owned]:
-        groups.delete(window)
+        if window.session_uid in _once_owned:
+            groups.delete(window)

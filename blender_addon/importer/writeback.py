@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
@@ -62,18 +63,17 @@ def header(scene: bpy.types.Scene, stage: Stage) -> Result:
 
 def rendered_sprites(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     """From back to front."""
-    rendered = _rendered_objects(scene)
+    rendered = {each for layer in rendered_layers(scene) for each in layer.collection.objects if not each.hide_render}
     return [each for each in planes.sprites_in(scene) if each in rendered]
 
 
-def _rendered_objects(scene: bpy.types.Scene) -> set[bpy.types.Object]:
-    found, layers = set(), [scene.view_layers[0].layer_collection]
+def rendered_layers(scene: bpy.types.Scene) -> Iterator[bpy.types.LayerCollection]:
+    layers = [scene.view_layers[0].layer_collection]
     while layers:
         layer = layers.pop()
         if not layer.exclude and not layer.collection.hide_render:
-            found |= {each for each in layer.collection.objects if not each.hide_render}
+            yield layer
             layers += layer.children
-    return found
 
 
 def _to_sprite(sprite: bpy.types.Object, stage: Stage, trace: tracing.Trace) -> Sprite:

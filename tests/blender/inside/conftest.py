@@ -90,6 +90,11 @@ class Studio:
         """One of the scenes of effects, with no strip."""
         return self.module("importer.scene").build_scene(self.result(name), name, stretch)
 
+    def open_first_release(self):
+        """A file that the first release made in Blender 4.2. The images "Frame 6" and "Frame 17" are its renders."""
+        bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).with_name("first_release.blend")))
+        return self.sprites
+
     def written_back(self, scene):
         writeback, stage = self.module("importer.writeback"), self.module("importer.axes").Stage.as_edited(scene)
         return writeback.to_result(scene, writeback.rendered_sprites(scene), stage)
