@@ -67,6 +67,7 @@ def _stand_in(look: Look, margin: float) -> bpy.types.NodeTree:
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
     kinds = ("MeshGrid", "Transform", "SetMaterial", "Switch")
     chain = grid, move, paint, switch = [tree.nodes.new(f"GeometryNode{kind}") for kind in kinds]
+    switch.input_type = "GEOMETRY"
     letters, output = tree.nodes.new("NodeGroupInput"), tree.nodes.new("NodeGroupOutput")
     for socket, value in zip(grid.inputs, (*(np.ptp(box, axis=0) + 2 * margin), 2, 2), strict=True):
         socket.default_value = value
