@@ -17,7 +17,7 @@ import numpy as np
 
 from ..bridge.job import Message
 from ..bridge.runner import Command, notes_in
-from ..importer import materials, planes, writeback
+from ..importer import materials, planes, textures, writeback
 from ..importer.axes import Stage
 from ..importer.scene import colour_space
 from ..importer.stored import state
@@ -39,6 +39,9 @@ def render(scene: bpy.types.Scene, frames: Path, background: bool) -> Generator[
     """A PNG in the folder for each frame that the core would draw. Returns what there is to tell."""
     if not scene.camera:
         raise SpriteError(f"{scene.name} has no camera, and Blender needs one to render it. Undo its removal.")
+    for image in filter(None, map(materials.image_of, planes.sprites_in(scene))):
+        if image.is_dirty and image.source == "TILED":
+            textures.unpack(image)  # refuses it by name, as a script can read only the first tile's paint
     stage, preferences = Stage.as_edited(scene), bpy.context.preferences
     is_trusted = preferences.filepaths.use_scripts_auto_execute and not preferences.autoexec_paths
     with scratch_folder() as folder:

@@ -6,7 +6,7 @@ from functools import cache
 import bpy
 import numpy as np
 
-from ...importer import animation, lettering, materials, shading
+from ...importer import animation, lettering, materials, shading, writeback
 from ...importer.stored import state
 from . import properties
 
@@ -28,18 +28,9 @@ SKIPPED = properties.paths_like(f"{CARRIED} {UNSEEN} modifiers")
 UV_TOLERANCE = 1e-4
 
 
-def rendered_layers(scene: bpy.types.Scene) -> Iterator[bpy.types.LayerCollection]:
-    layers = [scene.view_layers[0].layer_collection]
-    while layers:
-        layer = layers.pop()
-        if not layer.exclude and not layer.collection.hide_render:
-            yield layer
-            layers += layer.children
-
-
 def ever_rendered(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     """On this frame or on another."""
-    linked = {each for layer in rendered_layers(scene) for each in layer.collection.objects}
+    linked = {each for layer in writeback.rendered_layers(scene) for each in layer.collection.objects}
     shown = (each for each in linked if not each.hide_render or ("hide_render", 0) in properties.animated(each))
     return sorted(shown, key=lambda each: each.name)
 

@@ -87,7 +87,7 @@ def edits(scene: bpy.types.Scene, background: bool) -> Iterator[str]:
     }
     labels += [label for label, is_edited in separate.items() if is_edited]
     yield from (f"the {label} of the scene" for label in labels)
-    for layer in objects.rendered_layers(scene):
+    for layer in writeback.rendered_layers(scene):
         if layer.holdout or layer.indirect_only:
             yield f"the {'holdout' if layer.holdout else 'indirect only'} setting of {layer.name}"
     if scene.camera and scene.camera.type != "CAMERA":
