@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 import bpy
 
-from ..importer import animation, planes
+from ..importer import animation, effects, groups, planes
 from ..importer.axes import Stage
 from ..importer.scene import suit_backdrop, suit_content
 from ..importer.stored import copy_state, state
 from ..model.errors import SpriteError
 from ..model.scene import Sprite
+from . import poses
 
 
 def find(scene: bpy.types.Scene, name: str = "") -> bpy.types.Object:
-    """By its object's name or the core's; with no name, the active sprite."""
-    sprites = planes.sprites_in(scene)
+    """A sprite or a group, by its object's name or the core's; with no name, the active one."""
+    sprites = [*planes.sprites_in(scene), *groups.groups_in(scene)]
     named = [each for each in sprites if each.name == name] or [each for each in sprites if state(each).label == name]
     found = next(iter(named), None) if name else active(scene)
     if found is None:
@@ -23,63 +24,110 @@ def find(scene: bpy.types.Scene, name: str = "") -> bpy.types.Object:
     return found
 
 
+def need_sprite(owner: bpy.types.Object) -> None:
+    if groups.is_group(owner):
+        raise SpriteError(f"{owner.name} is a group. Choose one of its sprites.")
+
+
+def owners_in(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """Its groups, from the outermost in, and then its sprites."""
+    return [*sorted(groups.groups_in(scene), key=lambda each: len(groups.ancestors(each))), *planes.sprites_in(scene)]
+
+
+def sprites_of(owner: bpy.types.Object) -> list[bpy.types.Object]:
+    """A sprite itself, or all those in a group; from back to front."""
+    return groups.members(owner) if groups.is_group(owner) else [owner]
+
+
+def outermost(owners: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
+    """Each once, and without those that are in another of them."""
+    return [each for each in dict.fromkeys(owners) if not set(groups.ancestors(each)) & set(owners)]
+
+
 def active(scene: bpy.types.Scene) -> bpy.types.Object | None:
+    """A window stands for its owner."""
     found = scene.view_layers[0].objects.active
-    return found if found and state(found).is_sprite else None
+    if found and state(found).is_window:
+        return next((each for each in owners_in(scene) if effects.window_of(each) == found), None)
+    return found if found and is_owner(found) else None
+
+
+def is_owner(each: bpy.types.Object) -> bool:
+    return state(each).is_sprite or groups.is_group(each)
 
 
 def selected(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    return [each for each in scene.view_layers[0].objects.selected if state(each).is_sprite]
+    return list(filter(is_owner, scene.view_layers[0].objects.selected))
 
 
-def select(scene: bpy.types.Scene, sprite: bpy.types.Object) -> None:
-    """Alone, so that the timeline shows its keys."""
-    layer = scene.view_layers[0]
+def select(scene: bpy.types.Scene, chosen: bpy.types.Object) -> None:
+    """With only its window, so that the timeline shows the keys of both."""
+    layer, window = scene.view_layers[0], effects.window_of(chosen)
     layer.update()
     for each in layer.objects:
-        each.select_set(each == sprite, view_layer=layer)
-    if sprite.name in layer.objects:
-        layer.objects.active = sprite
+        each.select_set(each in (chosen, window), view_layer=layer)
+    if chosen.name in layer.objects:
+        layer.objects.active = chosen
 
 
-def hide(scene: bpy.types.Scene, sprite: bpy.types.Object, hidden: bool) -> None:
-    sprite.hide_render = sprite.hide_viewport = hidden
-    if state(sprite).is_background:
-        suit_backdrop(scene)
+def is_hidden(owner: bpy.types.Object) -> bool:
+    return all(each.hide_render for each in sprites_of(owner))
 
 
-def remove(scene: bpy.types.Scene, sprite: bpy.types.Object) -> None:
-    others = planes.sprites_in(scene)
-    place = others.index(sprite)
-    del others[place]
-    hide(scene, sprite, True)
-    planes.remove(sprite)
+def hide(scene: bpy.types.Scene, owner: bpy.types.Object, hidden: bool) -> None:
+    for sprite in sprites_of(owner):
+        sprite.hide_render = sprite.hide_viewport = hidden
+        if state(sprite).is_background:
+            suit_backdrop(scene)
+
+
+def remove(scene: bpy.types.Scene, owner: bpy.types.Object) -> None:
+    """A group goes with all that is in it, and with its last sprite."""
+    order, doomed = planes.sprites_in(scene), sprites_of(owner)
+    others, place = [each for each in order if each not in doomed], min(map(order.index, doomed), default=0)
+    emptied = [each for each in (*poses.family(owner)[::-1], *groups.ancestors(owner)) if groups.is_group(each)]
+    hide(scene, owner, True)
+    for sprite in doomed:
+        planes.remove(sprite)
+    for group in emptied:
+        if not poses.children(group):
+            groups.remove(group)
     if others:
         select(scene, others[max(place - 1, 0)])
     suit_content(scene)
 
 
-def reorder(scene: bpy.types.Scene, sprite: bpy.types.Object, to: str) -> None:
+def reorder(scene: bpy.types.Scene, owner: bpy.types.Object, to: str) -> None:
     """One step "FORWARD" or "BACKWARD", or to the "FRONT" or the "BACK", which is just over its background."""
-    sprites = planes.sprites_in(scene)
-    place = sprites.index(sprite)
-    del sprites[place]
-    back = max((k + 1 for k, each in enumerate(sprites[:place]) if state(each).is_background), default=0)
-    sprites.insert(
-        {"FORWARD": place + 1, "BACKWARD": max(place - 1, 0), "FRONT": len(sprites), "BACK": back}[to], sprite
-    )
-    planes.stack(sprites)
+    order, moved = planes.sprites_in(scene), sprites_of(owner)
+    others = [each for each in order if each not in moved]
+    places = [order.index(each) - count for count, each in enumerate(moved)] or [0]
+    back = max((k + 1 for k, each in enumerate(others[: places[0]]) if state(each).is_background), default=0)
+    place = {"FORWARD": places[-1] + 1, "BACKWARD": max(places[0] - 1, 0), "FRONT": len(others), "BACK": back}[to]
+    planes.stack([*others[:place], *moved, *others[place:]])
+    suit_content(scene)
 
 
-def duplicate(scene: bpy.types.Scene, sprite: bpy.types.Object) -> bpy.types.Object:
-    """Just in front of it, with keys and a picture that can be changed apart."""
-    copy = sprite.copy()
-    copy.data = sprite.data.copy()
-    copy.active_material = sprite.active_material and sprite.active_material.copy()
-    animation.copy_keys(sprite, copy)
-    animation.copy_keys(getattr(sprite.data, "shape_keys", None), getattr(copy.data, "shape_keys", None))
-    _put_after(scene, sprite, copy)
-    select(scene, copy)
+def duplicate(scene: bpy.types.Scene, owner: bpy.types.Object) -> bpy.types.Object:
+    """Just in front of it, with keys, effects and pictures that can be changed apart."""
+    order, originals = planes.sprites_in(scene), sprites_of(owner)
+    copies = {each: (_copy_group if groups.is_group(each) else planes.duplicate)(each) for each in poses.family(owner)}
+    for each, copy in copies.items():
+        for part in filter(None, (copy, effects.window_of(copy)) if each != owner else ()):
+            groups.attach(part, copies[each.parent], animation.parent_inverse(each))
+    place = max(map(order.index, originals), default=0) + 1
+    planes.stack([*order[:place], *(copies[each] for each in originals), *order[place:]])
+    suit_content(scene)
+    select(scene, copies[owner])
+    return copies[owner]
+
+
+def _copy_group(group: bpy.types.Object) -> bpy.types.Object:
+    copy = group.copy()
+    state(copy).id = groups.new_id()
+    group.users_collection[0].objects.link(copy)
+    animation.copy_keys(group, copy)
+    effects.copy_window(copy)
     return copy
 
 
@@ -93,7 +141,7 @@ def change_kind(scene: bpy.types.Scene, sprite: bpy.types.Object, data: bpy.type
         for kind in (animation.base, animation.added):
             kind(new, channel).set_value(kind(sprite, channel).value)
     animation.copy_keys(sprite, new)
-    new.parent, new.matrix_parent_inverse = sprite.parent, sprite.matrix_parent_inverse
+    groups.attach(new, sprite.parent, animation.parent_inverse(sprite))
     for constraint in sprite.constraints:
         new.constraints.copy(constraint)
     for child in sprite.children:
@@ -115,7 +163,7 @@ def exchange(
     frontmost = max(sprites, key=lambda each: each.location.z)
     order = planes.sprites_in(scene)
     made = [planes.new_plane(record, stage, frontmost.users_collection[0], record.is_background) for record in records]
-    place, is_hidden = order.index(frontmost), all(each.hide_render for each in sprites)
+    place, hidden = order.index(frontmost), all(each.hide_render for each in sprites)
     planes.stack([each for each in (*order[:place], *made, *order[place:]) if each not in sprites])
     for each in sprites:
         planes.remove(each)
@@ -123,7 +171,8 @@ def exchange(
         each.name = record.name
     select(scene, made[-1])
     for each in made:
-        hide(scene, each, is_hidden)
+        hide(scene, each, hidden)
+    suit_content(scene)
     return made
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..importer import animation, materials, planes, textures
+from ..importer import animation, materials, planes, textures, touch_ups, videos
 from ..importer.axes import PIXEL, Stage
 from ..importer.planes import Layout
 from ..importer.scene import suit_content
 from ..importer.stored import state
-from ..model.curves import Curve, through
+from ..model.curves import Curve
 from ..model.errors import SpriteError
-from . import arrange, poses, whole
+from . import arrange, poses, refitting, whole
 
 ALIGNMENTS = {"LEFT": 0.0, "CENTER": 0.5, "RIGHT": 1.0}
 
@@ -23,7 +23,8 @@ def replace(scene: bpy.types.Scene, sprite: bpy.types.Object, path: Path, align:
 
     An image of the old texture's size is taken to be a new version of it, and lies exactly where that did.
     """
-    picture, off_frame = textures.read_file(path), whole.escapes(scene, sprite)
+    arrange.need_sprite(sprite)
+    picture, before = textures.read_file(path), refitting.note(scene, sprite)
     if sprite.type == "MESH" and planes.layout_of(sprite).size == picture.shape[1::-1]:
         layout = planes.layout_of(sprite)
     else:
@@ -34,7 +35,7 @@ def replace(scene: bpy.types.Scene, sprite: bpy.types.Object, path: Path, align:
     planes.make_rigid(sprite)
     _show(scene, sprite, [picture], layout)
     planes.forget_picture(sprite)
-    whole.keep_off_frame(scene, sprite, off_frame)
+    refitting.follow(scene, sprite, before)
     suit_content(scene)
     return sprite
 
@@ -53,21 +54,36 @@ def save(sprite: bpy.types.Object, path: Path, overwrite: bool) -> list[Path]:
 
 
 def reload(scene: bpy.types.Scene, sprite: bpy.types.Object) -> None:
-    """From where it was saved. If it has been resized there, it still covers the same plane."""
+    """From where it was saved. If it has been resized there, it still covers the same plane.
+
+    If it has been painted its touch-ups go, as they would show the old picture.
+    """
     count = max(len(_image(sprite).packed_files), 1)
     if not state(sprite).texture_path:
         raise SpriteError(f"The texture of {sprite.name} has not been saved. Use Save Texture first.")
     pictures = [textures.read_file(each) for each in _paths(Path(state(sprite).texture_path), count)]
     if len({picture.shape for picture in pictures}) > 1:
         raise SpriteError(f"The pictures of {sprite.name} are no longer all of one size.")
+    if all(map(np.array_equal, pictures, map(textures.decode, textures.unpack(_image(sprite))))):
+        return
+    touch_ups.drop(sprite)
     old, size = planes.layout_of(sprite), (pictures[0].shape[1], pictures[0].shape[0])
     gain = np.divide(size, old.size)
     (x, y), (wide, tall) = (gain * old.anchor).tolist(), (1 / gain * old.texel).tolist()
     with whole.still_as_solved(sprite) if size == old.size else nullcontext():
         _show(scene, sprite, pictures, Layout(size, (x, y), (wide, tall)))
+    suit_content(scene)
+
+
+def drop_touch_ups(scene: bpy.types.Scene, sprite: bpy.types.Object) -> None:
+    touch_ups.drop(sprite)
+    suit_content(scene)
 
 
 def _image(sprite: bpy.types.Object) -> bpy.types.Image:
+    arrange.need_sprite(sprite)
+    if path := videos.path_of(sprite):
+        raise SpriteError(f"{sprite.name} is a video, and has no texture to paint. Its file is {path}.")
     if not (image := materials.image_of(sprite)):
         raise SpriteError(f"{sprite.name} has no texture.")
     return image
@@ -107,5 +123,5 @@ def _show(scene: bpy.types.Scene, sprite: bpy.types.Object, pictures: list[np.nd
     image = textures.add_thumbnail(textures.pack(sprite.name, [textures.encode(picture) for picture in pictures]))
     planes.set_material(sprite, materials.new_material(sprite.name, image, extend=materials.extends(sprite)))
     channel, frames = animation.shear(sprite), Stage.as_edited(scene).frames
-    shear = (channel.read() or through(frames, channel.evaluate(frames).tolist())) if channel else Curve(0)
+    shear = channel.read_or_sample(frames) if channel else Curve(0)
     planes.lay_out(sprite, layout, shear)

@@ -3,12 +3,12 @@
 import bpy
 import numpy as np
 
-from ..importer import planes
+from ..importer import groups, planes
 from ..importer.axes import PIXEL
 from ..importer.scene import set_frame_size, suit_content
 from ..importer.stored import state
 from ..sequencer import showing
-from . import poses, whole
+from . import arrange, offstage, poses, whole
 
 MARGIN = 0.05
 """The share of the frame that is left clear on each side of the sprites."""
@@ -19,12 +19,12 @@ def reframe(scene: bpy.types.Scene, width: int, height: int) -> None:
 
     It is worked out from the frame as built, so that going back to that size undoes it.
     """
-    kept, sprites = state(scene), planes.sprites_in(scene)
+    kept, sprites, owners = state(scene), planes.sprites_in(scene), arrange.owners_in(scene)
     built, wanted = np.array(kept.size) * PIXEL / 2, np.array([width, height]) * PIXEL / 2
     contain, cover = sorted((wanted / built).tolist())
     old_zoom, old_shift = kept.layout[0], np.array(kept.layout[1:])
     front = [each for each in sprites if not state(each).is_background and not each.hide_render]
-    at_rest = [poses.extents(each, poses.stay(scene, each)) for each in front]
+    at_rest = [poses.extents(each, poses.at_rest(scene, each)) for each in front]
     points = (
         ((np.reshape(at_rest, (-1, 2)) - old_shift) / old_zoom).clip(-built, built)
         if front
@@ -36,16 +36,28 @@ def reframe(scene: bpy.types.Scene, width: int, height: int) -> None:
     overhang = np.maximum(built * zoom - wanted, 0)
     shift = np.clip(-(low + high) / 2 * zoom, -overhang, overhang)
 
-    off_frame = [whole.escapes(scene, each) for each in sprites]
+    off_frame = {each: offstage.escapes(scene, each) for each in owners}
+    rests = {each: poses.at_rest(scene, each)[0] for each in owners}
     old_size = scene.render.resolution_x, scene.render.resolution_y
     set_frame_size(scene, width, height)
     showing.follow_size(scene, old_size)
-    for sprite, escapes in zip(sprites, off_frame, strict=True):
-        is_background = state(sprite).is_background
-        gain = cover / kept.backdrop_scale if is_background else zoom / old_zoom
-        with whole.still_as_solved(sprite):
-            whole.adjust(sprite, (0, 0) if is_background else (shift - old_shift * gain).tolist(), gain, gain, 0)
-            whole.keep_off_frame(scene, sprite, escapes)
+    gain = zoom / old_zoom
+    for_front, for_back = (gain, shift - old_shift * gain), (cover / kept.backdrop_scale, np.zeros(2))
+
+    def change_of(owner: bpy.types.Object | None) -> tuple[float, np.ndarray]:
+        """The scale and then the shift that it gets in the world. A group that has a background covers the frame."""
+        if owner is None:
+            return 1, np.zeros(2)
+        return for_back if any(state(each).is_background for each in poses.family(owner)) else for_front
+
+    for owner in owners:  # groups come before what is in them, which needs only what they have not done
+        (size, move), (done, moved) = change_of(owner), change_of(groups.group_of(owner))
+        if size != done or (move != moved).any():
+            with whole.still_as_solved(owner):
+                whole.adjust_in_world(owner, rests[owner], move - moved * size / done, size / done)
+    for owner in owners:
+        with whole.still_as_solved(owner):
+            offstage.keep(scene, owner, off_frame[owner])
     kept.layout, kept.backdrop_scale = (zoom, *shift), cover
     suit_content(scene)
 

@@ -11,15 +11,9 @@ from ..importer import animation, lettering, materials, planes, textures
 from ..importer.axes import PIXEL
 from ..importer.scene import suit_content
 from ..model.errors import SpriteError
-from . import arrange, poses, whole
+from . import arrange, letters, poses, refitting
 from .pictures import ALIGNMENTS
 
-BODY = 0.35
-"""Rows above the baseline hold at least this share of the ink of a line's fullest row; descenders hold less."""
-LEAST_LINE = 0.4
-"""A band of ink lower than this share of the highest is an accent or an underline."""
-LEAST_STROKES = 4
-"""Fewer than this side by side may be the parts of one letter."""
 SLACK = 1.15
 """How much wider than the old ones new lines may run before they wrap."""
 
@@ -37,9 +31,10 @@ class Line:
 def replace(
     scene: bpy.types.Scene, sprite: bpy.types.Object, words: str, font: Path | None = None, align: str = "AUTO"
 ) -> bpy.types.Object:
+    arrange.need_sprite(sprite)
     if not words.strip():
         raise SpriteError("Type the new text.")
-    typeface, off_frame = _load_font(font) if font else None, whole.escapes(scene, sprite)
+    typeface, before = _load_font(font) if font else None, refitting.note(scene, sprite)
     if sprite.type == "FONT":
         sprite.data.body, sprite.data.font = words, typeface or sprite.data.font
     else:
@@ -53,7 +48,7 @@ def replace(
         planes.set_material(sprite, materials.new_material(sprite.name, None))
         _set_type(sprite, words, lines, align)
         planes.forget_picture(sprite)
-    whole.keep_off_frame(scene, sprite, off_frame)
+    refitting.follow(scene, sprite, before)
     suit_content(scene)
     return sprite
 
@@ -79,27 +74,13 @@ def _load_font(path: Path) -> bpy.types.VectorFont:
 
 
 def _find_lines(alpha: np.ndarray, layout: planes.Layout) -> list[Line]:
-    ink = alpha >= 0.5 * alpha.max()
-    strokes = np.diff(ink, axis=1, prepend=False, append=False).sum(1) // 2
-    apart = np.flatnonzero(np.diff(np.r_[False, strokes > 0, False])).reshape(-1, 2).tolist()
-    bands = np.array([band for top, bottom in apart for band in _part_lines(strokes, top, bottom)])
-    heights, lines = np.ptp(bands, axis=1), []
-    for top, bottom in bands[heights >= LEAST_LINE * heights.max()]:
+    ink, lines = letters.ink_of(alpha), []
+    for top, bottom in letters.lines(ink):
         fullness, columns = ink[top:bottom].sum(1), np.flatnonzero(ink[top:bottom].any(0))
-        baseline = top + np.flatnonzero(fullness >= BODY * fullness.max())[-1] + 1
+        baseline = top + np.flatnonzero(fullness >= letters.BODY * fullness.max())[-1] + 1
         (left, high), (right, low) = layout.to_local([(columns[0], top), (columns[-1] + 1, baseline)]).tolist()
         lines.append(Line(left, right, high, low))
     return lines
-
-
-def _part_lines(strokes: np.ndarray, top: int, bottom: int) -> list[tuple[int, int]]:
-    """Tightly set lines touch, but a row between them crosses few strokes."""
-    rows = strokes[top:bottom]
-    peaks = np.minimum(np.maximum.accumulate(rows), np.maximum.accumulate(rows[::-1])[::-1])
-    valley = int((rows / peaks).argmin())
-    if peaks[valley] < LEAST_STROKES or rows[valley] > BODY * peaks[valley]:
-        return [(top, bottom)]
-    return [*_part_lines(strokes, top, top + valley), *_part_lines(strokes, top + valley, bottom)]
 
 
 def _ink_colour(picture: np.ndarray) -> list[float]:

@@ -9,9 +9,10 @@ import bpy
 from ..bridge import result as results
 from ..bridge.job import Message
 from ..bridge.runner import Outcome, Task, notes_in
-from ..editing import arrange, poses, whole
+from ..editing import arrange, poses, renewal, whole
 from ..importer import planes, writeback
 from ..importer.axes import Stage
+from ..importer.scene import suit_content
 from ..importer.stored import state
 from ..model.errors import SpriteError
 from ..model.scene import Sprite
@@ -34,13 +35,10 @@ def refit(scene: bpy.types.Scene, sprites: Sequence[bpy.types.Object], tolerance
     scene, count = scene_handle.get(), 0
     for sprite, record in zip([handle.get() for handle in handles], records, strict=True):
         if planes.is_as_solved(sprite):
-            doubtful_frames = state(sprite).doubtful_frames
-            whole.unshift_pictures(sprite)
-            planes.set_motion(sprite, record, stage)
-            whole.repeat_edits(scene, sprite)
-            state(sprite).doubtful_frames = doubtful_frames
+            renewal.take_motion(scene, sprite, record)
             count += sum(len(curve.keys) for curve in record.motion.curves.values())
     state(scene).tolerance = tolerance
+    suit_content(scene)
     showing.refresh(scene)
     return Outcome(f"Fitted {count} keys within {tolerance:g} px.", notes)
 
@@ -67,6 +65,8 @@ def _exchange(
     scene: bpy.types.Scene, sprites: list[bpy.types.Object], command: list[str]
 ) -> Generator[list[str], list[Message], tuple[int, list[str]]]:
     """Send the sprites to the core as they are now, and put what comes back in their place."""
+    for sprite in sprites:
+        arrange.need_sprite(sprite)
     stage, scene_handle, handles = Stage.as_edited(scene), Handle.of(scene), list(map(Handle.of, sprites))
     stacked = [each for each in planes.sprites_in(scene) if each in sprites]
     result = writeback.to_result(scene, stacked, stage, as_filmed=False)

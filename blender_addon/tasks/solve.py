@@ -10,10 +10,9 @@ import numpy as np
 from ..bridge import result as results
 from ..bridge.job import Message
 from ..bridge.runner import Outcome, Task, notes_in
-from ..editing import arrange, whole
-from ..importer import materials, planes
-from ..importer.axes import Stage
-from ..importer.scene import check_colour_spaces, suit_content
+from ..editing import arrange, renewal
+from ..importer import planes
+from ..importer.scene import check_colour_spaces
 from ..importer.stored import state
 from ..model.errors import SpriteError
 from ..model.storage import boxes_json
@@ -73,6 +72,7 @@ def find_sprites(strip: Strip, machine: Sequence[str]) -> Task:
 
 def solve_again(scene: bpy.types.Scene, sprite: bpy.types.Object, machine: Sequence[str]) -> Task:
     """All the boxes go to the core, since sprites hide each other, and only this one is taken from its result."""
+    arrange.need_sprite(sprite)
     strip, kept, label = source.source_of(scene), state(scene), state(sprite).label
     if strip is None:
         raise SpriteError(f"The strip that {scene.name} was made from is gone, and its boxes with it.")
@@ -87,11 +87,7 @@ def solve_again(scene: bpy.types.Scene, sprite: bpy.types.Object, machine: Seque
         raise SpriteError(" ".join([f"{label} was not found in its box, and stays as it was.", *result.notes]))
     if (result.width, result.height, result.frame_count) != (*state(scene).size, count):
         raise SpriteError(f"The video has changed since {scene.name} was made. Decompose it again.")
-    if sprite.type != "MESH":
-        sprite = arrange.change_kind(scene, sprite, bpy.data.meshes.new(sprite.name))
-    planes.show_record(sprite, record, Stage.as_built(scene), materials.extends(sprite))
-    whole.repeat_edits(scene, sprite)
-    suit_content(scene)
+    sprite = renewal.take_all(scene, sprite, result, record)
     showing.refresh(scene)
     return Outcome(f"Solved {sprite.name} again, with {record.confidence:.0%} confidence.", notes)
 

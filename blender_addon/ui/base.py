@@ -112,9 +112,9 @@ class OnSprite(OnScene):
         return scene, arrange.find(scene, self.sprite)
 
     def targets(self, context: Context) -> tuple[bpy.types.Scene, list[bpy.types.Object]]:
-        """With no name given, all the selected sprites."""
+        """With no name given, all the selected sprites and groups, less those in a selected group."""
         scene, sprite = self.target(context)
-        return scene, [sprite] if self.sprite else list(dict.fromkeys([sprite, *arrange.selected(scene)]))
+        return scene, [sprite] if self.sprite else arrange.outermost([sprite, *arrange.selected(scene)])
 
 
 class Browsing:

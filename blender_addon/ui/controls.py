@@ -31,7 +31,22 @@ def _edit(controls: Any, edit: Callable[..., Any], **change: Any) -> None:
     showing.refresh(scene)
 
 
+def _in_pixels(path: str, **described: str) -> Any:
+    """The x and y of one of an object's own vectors."""
+    return FloatVectorProperty(
+        size=2,
+        step=100,
+        precision=0,
+        options=set(),
+        get=lambda self: (getattr(self.id_data, path).xy / PIXEL)[:],
+        set=lambda self, value: setattr(getattr(self.id_data, path), "xy", np.multiply(value, PIXEL)),
+        **described,
+    )
+
+
 class SpriteControls(bpy.types.PropertyGroup):
+    centre: _in_pixels("location", name="Centre", description="Of the window, in pixels right and up")
+    extent: _in_pixels("scale", name="Size", description="Of the window, in pixels")
     offset: FloatVectorProperty(
         name="Move",
         description="Move the sprite, with all its keys, by this many pixels",

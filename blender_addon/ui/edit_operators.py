@@ -1,33 +1,22 @@
-"""The operators that arrange, move and time sprites. Each is one undo step, and needs no core."""
+"""The operators that arrange and move sprites. Each is one undo step, and needs no core."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 
-from ..editing import arrange, compare, effects, reframe, whole
+from ..editing import arrange, compare, grouping, reframe, whole
 from ..importer.axes import PIXEL
 from ..importer.stored import state
 from ..sequencer import showing, strips
 from . import subject
-from .base import FRESH, Action, Asking, Context, Edit, OnScene, OnSprite, choices
+from .base import FRESH, HIDDEN, Action, Asking, Context, Edit, OnScene, OnSprite, choices
 from .controls import VIEWS
 from .workspace import fit_views
 
-EFFECTS = choices(
-    SLIDE="From or to the side; on top, a nudge there and back",
-    SCALE="Grow and fade together",
-    FADE="Change the opacity",
-    ZOOM="Grow or shrink; on top, a pulse",
-    SHAKE="Shake along the side's axis",
-    SPIN="Turn over like a card",
-    FLASH="Blink",
-    ROTATE="Turn clockwise in the picture's plane",
-    NONE="Only remove the old entrance or exit",
-)
 ASPECTS = {"9:16": 9 / 16, "4:5": 4 / 5, "1:1": 1.0, "16:9": 16 / 9}
 
 
 class SPRITES_OT_remove(OnSprite, Edit, bpy.types.Operator):
-    """Delete the sprite"""
+    """Delete the sprite, or the group and all that is in it"""
 
     bl_idname, bl_label = "sprites.remove", "Remove Sprite"
 
@@ -68,6 +57,29 @@ class SPRITES_OT_duplicate(OnSprite, Edit, bpy.types.Operator):
         arrange.duplicate(*self.target(context))
 
 
+class SPRITES_OT_group(OnSprite, Edit, bpy.types.Operator):
+    """Put the selected sprites in a group, which can be moved, animated and masked as one"""
+
+    bl_idname, bl_label = "sprites.group", "Group"
+
+    name: StringProperty(name="Name", default="Group", options=FRESH)
+    others: StringProperty(description="More sprites, one name a line", options=HIDDEN)
+
+    def run(self, context: Context) -> None:
+        scene, chosen = self.targets(context)
+        chosen += [arrange.find(scene, name) for name in self.others.splitlines()]
+        grouping.group(scene, arrange.outermost(chosen), self.name)
+
+
+class SPRITES_OT_ungroup(OnSprite, Edit, bpy.types.Operator):
+    """Take the group away. What was in it takes on its motion and effects, so nothing moves"""
+
+    bl_idname, bl_label = "sprites.ungroup", "Ungroup"
+
+    def run(self, context: Context) -> None:
+        grouping.ungroup(*self.target(context))
+
+
 class SPRITES_OT_transform(OnSprite, Asking, Edit, bpy.types.Operator):
     """Move, scale or rotate the selected sprites with all their keys"""
 
@@ -79,80 +91,6 @@ class SPRITES_OT_transform(OnSprite, Asking, Edit, bpy.types.Operator):
 
     def run(self, context: Context) -> None:
         whole.transform_together(*self.targets(context), (self.move * PIXEL)[:], self.scale, self.rotate)
-
-
-class SPRITES_OT_animate(OnSprite, Edit, bpy.types.Operator):
-    """Replace the sprite's entrance or exit, or add an animation on top of its own"""
-
-    bl_idname, bl_label = "sprites.animate", "Animate"
-
-    mode: EnumProperty(
-        name="As", items=choices(ON_TOP="Added to its motion", ENTRANCE="Its way in", EXIT="Its way out")
-    )
-    effect: EnumProperty(name="Effect", items=EFFECTS)
-    side: EnumProperty(name="Side", items=choices(LEFT="", RIGHT="", TOP="", BOTTOM=""))
-    amount: FloatProperty(name="Amount", description="The strength, or the number of turns", default=1, soft_min=0)
-    duration: IntProperty(name="Duration", description="In frames", default=15, min=1)
-    use_start: BoolProperty(
-        name="Set the Start", description="Otherwise as the old entrance or exit, or at the playhead", options=FRESH
-    )
-    start: IntProperty(name="Start", default=1, options=FRESH)
-
-    def invoke(self, context: Context, event: bpy.types.Event) -> set[str]:
-        self.start = subject.need_scene(context).frame_current
-        self.use_start = False
-        return context.window_manager.invoke_props_dialog(self)
-
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        layout.row().prop(self, "mode", expand=True)
-        layout.use_property_split = True
-        layout.prop(self, "effect")
-        if self.effect in ("SLIDE", "SHAKE", "SPIN"):
-            layout.prop(self, "side")
-        if self.mode == "ON_TOP" or self.effect in ("SHAKE", "SPIN", "FLASH", "ROTATE"):
-            layout.prop(self, "amount")
-        layout.prop(self, "duration")
-        row = layout.row(heading="Start")
-        row.prop(self, "use_start", text="")
-        (field := row.row()).enabled = self.use_start
-        field.prop(self, "start", text="")
-
-    def run(self, context: Context) -> None:
-        scene, sprite = self.target(context)
-        is_set = self.properties.is_property_set
-        start = self.start if (self.use_start if is_set("use_start") else is_set("start")) else None
-        if self.mode == "ON_TOP":
-            start = scene.frame_current if start is None else start
-            effects.add_on_top(scene, sprite, self.effect, start, self.duration, self.side, self.amount)
-        else:
-            is_exit = self.mode == "EXIT"
-            effects.replace_end(scene, sprite, self.effect, is_exit, start, self.duration, self.side, self.amount)
-
-
-class SPRITES_OT_retime(OnSprite, Asking, Edit, bpy.types.Operator):
-    """Delay, hasten, slow down or speed up one sprite or all"""
-
-    bl_idname, bl_label = "sprites.retime", "Retime"
-
-    part: EnumProperty(
-        name="Retime",
-        items=choices(
-            SPRITE="All the keys of the sprite",
-            ENTRANCE="The sprite's way in",
-            EXIT="The sprite's way out",
-            ALL_SPRITES="Everything. The scene and its strip change their length",
-        ),
-        options=FRESH,
-    )
-    delay: IntProperty(name="Delay", description="In frames. Negative is earlier", options=FRESH)
-    speed: FloatProperty(name="Speed", description="2 is twice as fast", default=1, min=0.01, max=100, options=FRESH)
-
-    def run(self, context: Context) -> None:
-        if self.part == "ALL_SPRITES":
-            whole.retime_all(subject.need_scene(context), self.delay, self.speed)
-        else:
-            whole.retime(*self.target(context), self.delay, self.speed, self.part)
 
 
 class SPRITES_OT_reframe(OnScene, Edit, bpy.types.Operator):
@@ -215,9 +153,9 @@ CLASSES = (
     SPRITES_OT_hide,
     SPRITES_OT_reorder,
     SPRITES_OT_duplicate,
+    SPRITES_OT_group,
+    SPRITES_OT_ungroup,
     SPRITES_OT_transform,
-    SPRITES_OT_animate,
-    SPRITES_OT_retime,
     SPRITES_OT_reframe,
     SPRITES_OT_compare,
     SPRITES_OT_next_doubtful,

@@ -83,10 +83,20 @@ class SPRITES_OT_reload_texture(OnSprite, Edit, bpy.types.Operator):
         pictures.reload(*self.target(context))
 
 
+class SPRITES_OT_drop_touch_ups(OnSprite, Edit, bpy.types.Operator):
+    """Delete the pictures that stand in for the sprite on single frames, so that it shows its own on all"""
+
+    bl_idname, bl_label = "sprites.drop_touch_ups", "Drop Touch-ups"
+
+    def run(self, context: Context) -> None:
+        pictures.drop_touch_ups(*self.target(context))
+
+
 CLASSES = (
     SPRITES_OT_replace_image,
     SPRITES_OT_replace_text,
     SPRITES_OT_set_font,
     SPRITES_OT_save_texture,
     SPRITES_OT_reload_texture,
+    SPRITES_OT_drop_touch_ups,
 )

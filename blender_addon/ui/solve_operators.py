@@ -82,7 +82,9 @@ class SPRITES_OT_refit(OnSprite, Job, bpy.types.Operator):
 
     def task(self, context: Context) -> Task:
         scene = subject.need_scene(context)
-        sprites = [self.target(context)[1]] if self.sprite or self.only_selected else sprites_in(scene)
+        sprites = (
+            arrange.sprites_of(self.target(context)[1]) if self.sprite or self.only_selected else sprites_in(scene)
+        )
         return rework.refit(scene, sprites, self.tolerance)
 
 

@@ -4,13 +4,15 @@ from itertools import groupby
 from typing import Any
 
 import bpy
+import numpy as np
 
-from ..editing import compare
-from ..importer import animation, materials
+from ..editing import arrange, compare, toggles
+from ..importer import animation, groups, materials, touch_ups, videos
 from ..importer.stored import state
 from ..sequencer import source
 from . import subject
 from .base import Context
+from .effect_panels import draw_effects
 from .widgets import button, job_status, paragraph
 from .workspace import TAB
 
@@ -24,25 +26,43 @@ class SPRITES_UL_sprites(bpy.types.UIList):
         self, context: Context, layout: Any, scene: Any, sprite: Any, icon: int, owner: Any, name: str
     ) -> None:
         kept, image, row = state(sprite), materials.image_of(sprite), layout.row(align=True)
-        row.active = not sprite.hide_render
-        thumbnail = {"icon_value": image.preview.icon_id} if image and image.preview else {"icon": "FONT_DATA"}
+        is_hidden = arrange.is_hidden(sprite)
+        row.active = not is_hidden
+        for _ in groups.ancestors(sprite):
+            row.separator(factor=2.5)
+        kind = {"icon": "OUTLINER_COLLECTION" if kept.is_group else "FONT_DATA"}
+        thumbnail = {"icon_value": image.preview.icon_id} if image and image.preview else kind
         row.prop(sprite, "name", text="", emboss=False, **thumbnail)
         figures = row.row(align=True)
         figures.alignment = "RIGHT"
-        if animation.picture(sprite):
-            figures.label(icon="RENDER_ANIMATION")
-        figures.label(text=f"{kept.confidence:.0%}", icon="ERROR" if kept.confidence < DOUBTFUL else "NONE")
-        eye = layout.operator(
-            "sprites.hide", text="", icon="HIDE_ON" if sprite.hide_render else "HIDE_OFF", emboss=False
-        )
-        eye.sprite, eye.hidden = sprite.name, not sprite.hide_render
+        for mark in _marks(sprite):
+            figures.label(icon=mark)
+        if not kept.is_group:
+            figures.label(text=f"{kept.confidence:.0%}", icon="ERROR" if kept.confidence < DOUBTFUL else "NONE")
+        eye = layout.operator("sprites.hide", text="", icon="HIDE_ON" if is_hidden else "HIDE_OFF", emboss=False)
+        eye.sprite, eye.hidden = sprite.name, not is_hidden
 
     def filter_items(self, context: Context, scene: Any, name: str) -> tuple[list[int], list[int]]:
-        """Only sprites, with the frontmost on top."""
+        """Only sprites and groups, with the frontmost on top, and each group just above its frontmost sprite."""
         objects, wanted = scene.objects[:], self.filter_name.lower()
-        shown = [self.bitflag_filter_item * (state(each).is_sprite and wanted in each.name.lower()) for each in objects]
-        order = sorted(range(len(objects)), key=lambda index: -objects[index].location.z)
-        return shown, [order.index(index) for index in range(len(objects))]
+        shown = [
+            self.bitflag_filter_item * (arrange.is_owner(each) and wanted in each.name.lower()) for each in objects
+        ]
+        depths = [max((part.location.z for part in arrange.sprites_of(each)), default=0) for each in objects]
+        order = sorted(range(len(objects)), key=lambda index: (-depths[index], len(groups.ancestors(objects[index]))))
+        return shown, np.argsort(order).tolist()
+
+
+def _marks(sprite: bpy.types.Object) -> list[str]:
+    """The icons for what it has beyond a picture and a motion."""
+    video = videos.path_of(sprite)
+    marks = {
+        "RENDER_ANIMATION": animation.picture(sprite),
+        "FILE_MOVIE" if video and video.is_file() else "LIBRARY_DATA_BROKEN": video,
+        "BRUSH_DATA": touch_ups.count(sprite),
+        "SHADERFX": toggles.in_use(sprite),
+    }
+    return [icon for icon, has in marks.items() if has]
 
 
 def _draw_list(layout: bpy.types.UILayout, context: Context, scene: bpy.types.Scene) -> None:
@@ -53,14 +73,18 @@ def _draw_list(layout: bpy.types.UILayout, context: Context, scene: bpy.types.Sc
     else:
         button(row, "edit", icon="VIEW_CAMERA")
     row = layout.row()
-    rows = min(max(len(scene.objects) - 1, 4), 8)
+    rows = min(max(sum(map(arrange.is_owner, scene.objects)), 5), 8)
     row.template_list("SPRITES_UL_sprites", "", scene, "objects", scene.sprite_controls, "active", rows=rows)
     side = row.column(align=True)
     button(side, "reorder", "", "TRIA_UP", to="FORWARD")
     button(side, "reorder", "", "TRIA_DOWN", to="BACKWARD")
     side.separator()
+    button(side, "group", "", "COLLECTION_NEW")
     button(side, "duplicate", "", "DUPLICATE")
     button(side, "remove", "", "TRASH")
+    for sentence in videos.missing(scene):
+        (column := layout.column()).alert = True
+        paragraph(column, context, sentence, "ERROR")
     if context.area.type == "VIEW_3D":
         job_status(layout, context)
 
@@ -74,16 +98,28 @@ def _draw_sprite(layout: bpy.types.UILayout, context: Context, scene: bpy.types.
         row = layout.row()
         row.label(text=f"Doubtful: {_ranges(frames)}", icon="ERROR")
         button(row, "next_doubtful", "", "NEXT_KEYFRAME")
+    if videos.path_of(sprite):
+        layout.label(text="A video layer", icon="FILE_MOVIE")
+    if count := touch_ups.count(sprite):
+        row = layout.row()
+        row.label(text=f"{count} touch-up{'s' * (count > 1)}", icon="BRUSH_DATA")
+        button(row, "drop_touch_ups", "", "X")
     column = layout.column(align=True)
     row = column.row(align=True)
-    button(row, "replace_image", "Image", "IMAGE_DATA")
-    button(row, "replace_text", "Text", "FONT_DATA")
+    if groups.is_group(sprite):
+        button(row, "ungroup", icon="OUTLINER_COLLECTION")
+    else:
+        button(row, "replace_image", "Image", "IMAGE_DATA")
+        button(row, "replace_text", "Text", "FONT_DATA")
     if sprite.type == "FONT":
         if "\n" not in sprite.data.body:  # a field holds one line, and Tab in the 3D view edits more
             column.prop(sprite.sprite_controls, "words", text="")
         row = column.row(align=True)
         row.prop(sprite.sprite_controls, "colour", text="")
         button(row, "set_font", "Font", "FILE_FONT")
+    row = column.row(align=True)
+    button(row, "recolour", icon="COLOR")
+    button(row, "recolour", "Recolour All", everywhere=True)
     row = layout.row(align=True)
     button(row, "animate", icon="ANIM")
     button(row, "retime", icon="TIME")
@@ -106,6 +142,8 @@ class SPRITES_MT_sprite(bpy.types.Menu):
         layout = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
         button(layout, "transform", "Transform Selected")
+        button(layout, "group", "Group Selected")
+        button(layout, "ungroup")
         layout.separator()
         for pieces in ("WORDS", "LETTERS", "LINES"):
             button(layout, "split", f"Split into {pieces.title()}", pieces=pieces)
@@ -162,9 +200,15 @@ def _panels(space: str) -> list[type]:
             "poll": classmethod(lambda _, context: _is_wanted(space, context)),
             "draw": lambda self, context: draw(self.layout, context, subject.sprite_scene(context)),
         }
-        return type(f"SPRITES_PT_{draw.__name__[6:]}_{space.lower()}", (bpy.types.Panel,), members)
+        return type(f"SPRITES_PT_{draw.__name__.partition('draw_')[2]}_{space.lower()}", (bpy.types.Panel,), members)
 
-    parts = {"Sprites": _draw_list, "Selected Sprite": _draw_sprite, "Check": _draw_checks, "Output": _draw_output}
+    parts = {
+        "Sprites": _draw_list,
+        "Selected Sprite": _draw_sprite,
+        "Effects": draw_effects,
+        "Output": _draw_output,
+        "Check": _draw_checks,
+    }
     return [panel(label, draw) for label, draw in parts.items()]
 
 

@@ -95,7 +95,7 @@ class SPRITES_OT_split_by_box(ViewDrag, bpy.types.Operator):
             scene, sprite = self.target(context)
             if sprite.type != "MESH" or np.abs(end - start).min() < 2:
                 raise SpriteError("Drag a box round part of a sprite that shows a picture.")
-            to_local = affine.invert(animation.matrices(sprite, [scene.frame_current])[0])
+            to_local = affine.invert(animation.world_matrices(sprite, [scene.frame_current])[0])
             points = planes.layout_of(sprite).to_texture(affine.apply(to_local, list(map(self.in_world, self.corners))))
             bpy.ops.sprites.split("INVOKE_DEFAULT", True, sprite=sprite.name, box=(*points.min(0), *points.max(0)))
 

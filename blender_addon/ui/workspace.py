@@ -80,7 +80,7 @@ def _borrow_areas(context: Context) -> str:
     space.region_3d.view_perspective = "CAMERA"
     space.shading.type, space.shading.use_compositor = "MATERIAL", "ALWAYS"
     space.show_region_ui, space.show_region_toolbar, space.show_gizmo_navigate = True, False, False
-    for name in ("floor", "axis_x", "axis_y", "ortho_grid", "cursor", "text", "extras", "relationship_lines"):
+    for name in ("floor", "axis_x", "axis_y", "ortho_grid", "cursor", "text", "relationship_lines"):
         setattr(space.overlay, f"show_{name}", False)
     bpy.app.timers.register(partial(_settle, context.window), first_interval=FIRST_DRAW)
     return " ".join(borrowed)

@@ -91,7 +91,7 @@ class Window:
     def click(self, operator):
         """Feel down the sidebar for the button."""
         left, top, right, bottom = self.ask("rectangle(region('UI'))")
-        places = [(x, y) for x in (left + 60, right - 90, right - 46) for y in range(top + 30, bottom, 19)]
+        places = [(x, y) for x in (left + 60, right - 90, right - 46, right - 74) for y in range(top + 30, bottom, 19)]
         for place in sorted(places, key=lambda place: f"sprites.{operator}(" not in self.buttons.get(place, "")):
             self.do("mousemove", *place, "mousemove_relative", 1, 0, turns=1)
             self.buttons[place] = self.ask("hovered()")
@@ -125,11 +125,30 @@ class Window:
             None""")
         self.settle()
 
+    def select(self, first, *others):
+        self.ask(f"""
+            module("editing.arrange").select(bpy.context.scene, bpy.data.objects["{first}"])
+            [bpy.data.objects[name].select_set(True) for name in {others}]
+            [area.tag_redraw() for area in window().screen.areas]""")
+        self.settle()
+
+    def screen(self):
+        """Once it has stopped changing: the 3D view compiles its materials, and refines, over several draws."""
+        shots = [None]
+
+        def is_steady():
+            time.sleep(0.5)
+            self.settle()
+            shots[:] = shots[-1], ImageGrab.grab(xdisplay=self.display).convert("RGB")
+            return shots[0] == shots[1] or self.ask("bool(module('ui.running').session.runner)")
+
+        self.until("not bpy.app.is_job_running('SHADER_COMPILATION')")
+        self.until(is_steady)
+        return shots[1]
+
     def picture(self, name, folder=None):
         if folder := folder or os.environ.get("SPRITE_UI_PICTURES"):
-            time.sleep(2)  # the 3D view refines its picture over several draws
-            self.settle()
-            ImageGrab.grab(xdisplay=self.display).convert("RGB").save(Path(folder) / f"{name}.webp", quality=85)
+            self.screen().save(Path(folder) / f"{name}.webp", quality=85)
 
 
 @pytest.fixture

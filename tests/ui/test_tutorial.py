@@ -7,14 +7,6 @@ from spritecore.bench.sample import logo
 from spritecore.media.video import open_clip
 
 
-def select(window, first, *others):
-    window.ask(f"""
-        module("editing.arrange").select(bpy.context.scene, bpy.data.objects["{first}"])
-        [bpy.data.objects[name].select_set(True) for name in {others}]
-        [area.tag_redraw() for area in window().screen.areas]""")
-    window.settle()
-
-
 def confirm_file(window, path):
     """In the file browser that a button has opened."""
     window.ask(f"""
@@ -42,20 +34,20 @@ def test_swap_a_logo_change_a_line_delay_an_entrance_reframe_and_render(window, 
     window.picture("blender-result")
 
     window.click("edit")
-    select(window, "Logo")
+    window.select("Logo")
     window.picture("blender-edit")
     Image.fromarray(logo("citra", 3)).save(tmp_path / "citra.png")
     window.click("replace_image")
     confirm_file(window, tmp_path / "citra.png")
     window.settle(6)
-    select(window, "Tagline")
+    window.select("Tagline")
     window.click("replace_text")
     window.do("type", "--delay", 60, "Now with pink grapefruit.")
     window.do("key", "Return")
     window.do("key", "Return")
     assert window.ask("bpy.data.objects['Tagline'].data.body") == "Now with pink grapefruit."
 
-    select(window, "Sticker")
+    window.select("Sticker")
     stay = "module('editing.poses').stay(bpy.context.scene, bpy.data.objects['Sticker'])[0]"
     arrival = window.ask(stay)
     window.do("mousemove", 620, 640)
@@ -69,7 +61,7 @@ def test_swap_a_logo_change_a_line_delay_an_entrance_reframe_and_render(window, 
         (("Logo", "Headline", "Tagline", "Button"), (180, 470), 1.55),
         (("Can", "Sticker"), (-290, -420), 1.55),
     ):
-        select(window, *names)
+        window.select(*names)
         window.ask(f"bpy.ops.sprites.transform('EXEC_DEFAULT', True, move={move}, scale={scale})")
     window.click("render")
     confirm_file(window, tmp_path / "story.mp4")

@@ -98,7 +98,19 @@ def test_a_lone_sequencer_gains_a_timeline_and_every_dialog_opens(window, sample
     assert window.ask(kinds) == ["VIEW_3D", "DOPESHEET_EDITOR"]
     assert window.ask("window().screen.areas[0].y > window().screen.areas[1].y")
     window.do("mousemove", 600, 400)
-    for name in ("animate", "transform", "refit", "merge", "publish", "export", "save_texture", "import_result"):
+    for name in (
+        "animate",
+        "retime",
+        "recolour",
+        "transform",
+        "render",
+        "refit",
+        "merge",
+        "publish",
+        "export",
+        "save_texture",
+        "import_result",
+    ):
         assert window.ask(f"bpy.ops.sprites.{name}('INVOKE_DEFAULT')") == ["RUNNING_MODAL"]
         window.do("mousemove", 610, 410)
         window.picture(name, window.folder)

@@ -16,9 +16,9 @@ class Layout:
         def call(*arguments, **settings):
             assert set(settings) <= set(parameters.keys())
             assert "icon" not in settings or settings["icon"] in parameters["icon"].enum_items
-            self.drawn.append(settings.get("text", ""))
+            self.drawn += [settings.get("text", ""), *filter(None, [settings.get("icon")])]
             if name in ("prop", "prop_enum"):
-                getattr(*arguments[:2])
+                arguments[0].path_resolve(arguments[1]) if "[" in arguments[1] else getattr(*arguments[:2])
             if name.startswith("operator"):
                 group, operator = arguments[0].split(".")
                 self.drawn.append(operator)
@@ -46,11 +46,23 @@ class Context:
 
 def draw_all(studio, space):
     drawn, context = [], Context(space)
-    for each in (*studio.module("ui.source_panels").CLASSES, *studio.module("ui.sprite_panels").CLASSES):
+    for each in (
+        each for name in ("source", "sprite", "effect") for each in studio.module(f"ui.{name}_panels").CLASSES
+    ):
         is_here = getattr(each, "bl_space_type", space) == space
         if hasattr(each, "draw") and is_here and (not hasattr(each, "poll") or each.poll(context)):
             each.draw(SimpleNamespace(layout=Layout(drawn)), context)
     return drawn
+
+
+def listed(studio, scene):
+    """The names in the list of sprites, from the top, and all that its rows draw."""
+    rows, listing = [], studio.module("ui.sprite_panels").SPRITES_UL_sprites
+    flags, places = listing.filter_items(SimpleNamespace(filter_name="", bitflag_filter_item=1), None, scene, "objects")
+    shown = [each for _, flag, each in sorted(zip(places, flags, scene.objects, strict=True)) if flag]
+    for each in shown:
+        listing.draw_item(None, None, Layout(rows), scene, each, 0, None, "")
+    return [each.name for each in shown], rows
 
 
 def test_the_sequencers_panels_follow_the_work(studio):
@@ -74,13 +86,29 @@ def test_notes_confidence_and_doubtful_frames_are_shown(studio, space):
     bpy.ops.sprites.replace_text(sprite="Coin", text="Hi")
     assert "set_font" in draw_all(studio, space)
 
-    rows, listing = [], studio.module("ui.sprite_panels").SPRITES_UL_sprites
-    flags, places = listing.filter_items(SimpleNamespace(filter_name="", bitflag_filter_item=1), None, scene, "objects")
-    shown = [each for _, flag, each in sorted(zip(places, flags, scene.objects, strict=True)) if flag]
-    assert [each.name for each in shown] == studio.order()[::-1]
-    for each in shown:
-        listing.draw_item(None, None, Layout(rows), scene, each, 0, None, "")
+    names, rows = listed(studio, scene)
+    assert names == studio.order()[::-1]
     assert [text for text in rows if "%" in text] == ["100%"] * 4 + ["40%", "100%"]
+
+
+def test_groups_effects_touch_ups_and_a_missing_video_are_shown(studio):
+    scene = studio.build("combined")
+    studio.open(scene)
+    scene.sprite_controls.active = scene.objects.find("Card")
+    fields = {"Width", "Progress", "Gain", "Pixels", "Scene's Shutter", "key_effect", "2 touch-ups"}
+    assert fields <= set(draw_all(studio, "VIEW_3D"))
+    bpy.ops.sprites.select_window()
+    assert fields <= set(draw_all(studio, "VIEW_3D"))
+    bpy.context.object.sprite_controls.extent = 250, 50
+    assert bpy.data.objects["Card Window"].scale[:2] == (2.5, 0.5)
+    scene.sprite_controls.active = scene.objects.find("Group")
+    assert "replace_image" not in draw_all(studio, "VIEW_3D")
+
+    assert listed(studio, scene)[0] == ["Group", "Card", "Footage"]
+    assert {"BRUSH_DATA", "SHADERFX", "FILE_MOVIE"} <= set(listed(studio, scene)[1])
+    studio.module("importer.videos").path_of(bpy.data.objects["Footage"]).unlink()
+    assert "LIBRARY_DATA_BROKEN" in listed(studio, scene)[1]
+    assert any("video of Footage is missing" in text for text in draw_all(studio, "VIEW_3D"))
 
 
 def test_the_preferences_offer_to_set_up_a_missing_core(studio, monkeypatch):
@@ -89,7 +117,7 @@ def test_the_preferences_offer_to_set_up_a_missing_core(studio, monkeypatch):
     settings = {name: getattr(kept, name) for name in kept.bl_rna.properties.keys()}  # noqa: SIM118
     type(kept).draw(SimpleNamespace(layout=Layout(drawn), **settings), Context("PREFERENCES"))
     assert {"set_up_core", "Allow Online Access"} <= set(drawn)
-    assert "no-such-program" in drawn[1]
+    assert any("no-such-program" in text for text in drawn)
 
 
 def test_edit_sprites_borrows_the_sequencers_areas_and_gives_them_back(studio):

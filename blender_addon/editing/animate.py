@@ -1,29 +1,44 @@
-"""The paper's animation types (its Table 3), on top of a sprite's motion or as its way in or out."""
+"""The paper's animation types (its Table 3) and a few more, on top of a sprite's motion or as its way in or out."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import bpy
+import numpy as np
 
-from ..importer import animation
+from ..importer import animation, effects, groups, touch_ups
 from ..importer.animation import Channel
 from ..importer.axes import PIXEL
-from ..model.curves import Curve, Key, combine, through
-from . import poses
+from ..importer.scene import suit_content
+from ..model.curves import Curve, combine, through
+from ..model.errors import SpriteError
+from . import keys, offstage, poses, transitions
 
 SIDES = {"LEFT": (0, 0), "BOTTOM": (0, 1), "RIGHT": (1, 0), "TOP": (1, 1)}
-"""Each edge of the frame, as an index of `poses.clearances`."""
-VANISHING = {"SCALE": ("scale_x", "scale_y", "opacity"), "FADE": ("opacity",), "ZOOM": ("scale_x", "scale_y")}
+"""Each edge of the frame, as an index of `offstage.clearances`."""
+VANISHING = {
+    "SCALE": ("scale_x", "scale_y", "opacity"),
+    "FADE": ("opacity",),
+    "ZOOM": ("scale_x", "scale_y"),
+    "FOCUS": ("opacity",),
+}
 """The channels that each of these takes to 0."""
+OUT_OF_FOCUS = 0.02
+"""The blur of "FOCUS", as a share of the frame's shorter side."""
 
 
 def add_on_top(
     scene: bpy.types.Scene, sprite: bpy.types.Object, effect: str, start: float, length: float, side: str, amount: float
 ) -> None:
     """In the delta channels, so that the decomposed keys stay as they are."""
+    if effect in transitions.MASKS:
+        raise SpriteError(f"{effect.title()} hides the sprite at one end, so choose it as an entrance or an exit.")
+    if effect == "FOCUS":
+        _blur(scene, sprite, keys.eased((0, amount, 0)).retimed(length, start))
     for name, curve in _flourish(scene, effect, side, amount).items():
         _overlay(sprite, name, curve.retimed(length, start), [animation.added(sprite, name)])
+    suit_content(scene)
 
 
 def replace_end(
@@ -38,20 +53,48 @@ def replace_end(
 ) -> None:
     """Replace its entrance or exit. With no `start`, an entrance begins and an exit ends when the old one did."""
     rest = poses.stay(scene, sprite)[is_exit]
+    as_reveal = effect in transitions.MASKS and transitions.needs_reveal(scene, sprite, effect, rest, is_exit)
     old = [frame for frame in poses.key_frames(sprite) if (frame > rest if is_exit else frame < rest)]
     if start is None:
         start = min([*old[-1:], scene.frame_end]) - length if is_exit else max([*old[:1], scene.frame_start])
         start = _cut_frame(scene, sprite, is_exit, length, start)
+    transitions.clear(scene, sprite, rest, is_exit)
+    touch_ups.drop(sprite, *((rest, math.inf) if is_exit else (-math.inf, rest)))
     channels = [kind(sprite, name) for name in animation.BASE for kind in (animation.base, animation.added)]
     for channel in filter(None, [*channels, animation.shear(sprite)]):
-        _drop_keys(channel, rest, is_exit)
+        keys.drop_end(channel, rest, is_exit)
 
+    if effect in transitions.MASKS and not as_reveal:
+        transitions.add_window(scene, sprite, effect, (start, start + length), is_exit, SIDES[side])
+    elif as_reveal:
+        transitions.add_reveal(sprite, effect, (start, start + length), is_exit, SIDES[side])
+    else:
+        _move(scene, sprite, effect, is_exit, rest, (start, length), side, amount)
+        transitions.make_way(scene, sprite, start, start + length, is_exit)
+    suit_content(scene)
+
+
+def _move(
+    scene: bpy.types.Scene,
+    sprite: bpy.types.Object,
+    effect: str,
+    is_exit: bool,
+    rest: float,
+    when: tuple[float, float],
+    side: str,
+    amount: float,
+) -> None:
+    start, length = when
+    if effect == "FOCUS":
+        _blur(scene, sprite, keys.eased((0, amount) if is_exit else (amount, 0)).retimed(length, start))
     if effect == "SLIDE":
-        edge, axis = SIDES[side]
-        distance = PIXEL - poses.clearances(scene, sprite, rest)[edge, axis]
-        curves = {"xy"[axis]: _arrival(distance if edge else -distance, 0, is_exit)}
+        (edge, axis), frame = SIDES[side], poses.at_rest(scene, sprite)[is_exit] if groups.group_of(sprite) else rest
+        distance = PIXEL - offstage.clearances(scene, sprite, frame)[edge, axis]
+        way = np.linalg.pinv(animation.parent_matrices(sprite, [frame])[0, :, :2])[:, axis] * distance
+        steps = zip("xy", (way if edge else -way).tolist(), strict=True)
+        curves = {name: keys.arrival(step, 0, is_exit) for name, step in steps if abs(step) > 1e-6}
     elif effect in VANISHING:
-        curves = {name: _arrival(0, 1, is_exit) for name in VANISHING[effect]}
+        curves = {name: keys.arrival(0, 1, is_exit) for name in VANISHING[effect]}
     else:
         curves = _flourish(scene, effect, side, amount)
         if effect == "ROTATE" and not is_exit:
@@ -65,12 +108,18 @@ def replace_end(
         _overlay(sprite, name, curve, [animation.base(sprite, name), animation.added(sprite, name)])
 
 
+def _blur(scene: bpy.types.Scene, sprite: bpy.types.Object, strength: Curve) -> None:
+    curve = strength.scaled(OUT_OF_FOCUS * 2 * float(poses.half_frame(scene).min()) / PIXEL)
+    if channel := effects.channels(sprite).get("blur"):
+        _overlay(sprite, "blur", curve, [channel])
+    else:
+        effects.write(sprite, replace(effects.read(sprite), blur=curve))
+
+
 def _cut_frame(scene: bpy.types.Scene, sprite: bpy.types.Object, is_exit: bool, length: float, start: float) -> float:
     """`start`, kept within the frames on which the sprite shows, since keys may lie outside its shot."""
     frames = range(scene.frame_start, scene.frame_end + 1)
-    seen = [
-        frame for frame, opacity in zip(frames, animation.evaluate(sprite, "opacity", frames), strict=True) if opacity
-    ]
+    seen = np.compress(animation.world_opacity(sprite, frames) > 0, frames).tolist()
     if not seen:
         return start
     return min(start, seen[-1] + 1 - length) if is_exit else max(start, seen[0] - 1)
@@ -84,6 +133,7 @@ def _flourish(scene: bpy.types.Scene, effect: str, side: str, amount: float) -> 
         return {"rotation": through([0, 1], [0, -math.tau * amount])}
     swings: dict[str, dict[str, Sequence[float]]] = {
         "NONE": {},
+        "FOCUS": {},
         "SLIDE": {"xy"[axis]: (0, 0.2 * reach, 0)},
         "ZOOM": dict.fromkeys(VANISHING["ZOOM"], (1, 1 + 0.2 * amount, 1)),
         "SCALE": dict.fromkeys(VANISHING["SCALE"], (1, max(1 - amount, 0), 1)),
@@ -92,42 +142,7 @@ def _flourish(scene: bpy.types.Scene, effect: str, side: str, amount: float) -> 
         "SPIN": {f"scale_{'xy'[axis]}": (1, *[-1, 1] * max(round(amount), 1))},
         "FLASH": {"opacity": (1, *[0, 1] * max(round(2 * amount), 1))},
     }
-    return {name: _eased(values) for name, values in swings[effect].items()}
-
-
-def _eased(values: Sequence[float]) -> Curve:
-    step = 1 / (len(values) - 1)
-    times = [place * step for place in range(len(values))]
-    keys = (Key(t, value, (t - step / 3, value), (t + step / 3, value)) for t, value in zip(times, values, strict=True))
-    return Curve(values[0], tuple(keys))
-
-
-def _arrival(away: float, home: float, is_exit: bool) -> Curve:
-    """A cubic ease that is fastest at the far end."""
-    if is_exit:
-        return Curve(home, (Key(0, home, (-1 / 3, home), (1 / 3, home)), Key(1, away, (2 / 3, home), (4 / 3, away))))
-    return Curve(away, (Key(0, away, (-1 / 3, away), (1 / 3, home)), Key(1, home, (2 / 3, home), (4 / 3, home))))
-
-
-def _drop_keys(channel: Channel, rest: float, is_exit: bool) -> None:
-    """Those on the far side of `rest`. A motion that runs on through it, such as an endless turn, is left whole."""
-    curve = channel.read()
-    if curve is None or not curve.keys:
-        return
-    kept = [key for key in curve.keys if (key.frame <= rest + 0.01 if is_exit else key.frame >= rest - 0.01)]
-    value = float(channel.evaluate([rest])[0])
-    if kept and abs(kept[-1 if is_exit else 0].value - value) > 1e-3:
-        return
-    # What remains of the entrance's last key or the exit's first is a hold, which needs no key.
-    edge, inner = (-1, -2) if is_exit else (0, 1)
-    while len(kept) > 1 and _is_hold(*sorted((kept[edge], kept[inner]), key=lambda key: key.frame)):
-        del kept[edge]
-    channel.write(replace(curve, value=value, keys=tuple(kept) if len(kept) > 1 else ()))
-
-
-def _is_hold(first: Key, second: Key) -> bool:
-    values = [first.value, second.value, *([first.right[1], second.left[1]] if first.interpolation == "bezier" else [])]
-    return max(values) - min(values) < 1e-5
+    return {name: keys.eased(values) for name, values in swings[effect].items()}
 
 
 def _overlay(sprite: bpy.types.Object, name: str, curve: Curve, channels: list[Channel]) -> None:
