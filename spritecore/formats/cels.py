@@ -140,6 +140,11 @@ def _in_own_space(
     elif masks or len(drawing.exposures) > 1:
         zoom = np.maximum(zoom, 2 ** np.log2(scale).round())
     zoom = zoom * min(1, most_zoom / zoom.max())
+    if drawing.video_frame is not None and not drawing.blur and len(drawing.exposures) == 1:
+        # Shrunk to whole pixels and with no soft edge, opaque footage stays opaque, and so can be a JPEG.
+        size = np.array(drawing.picture.shape[1::-1])
+        zoom, backdrop = (size * zoom).round().clip(1) / size, backdrop or (0, 0, *size)
+        drawing = replace(drawing, extends=True)
     to_cel = zoom[:, None] * to_own
     from_cel = affine.invert(to_cel)
     moved = replace(

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from effect_scenes import SCENES
 
 from spritecore.bench import animations, artwork
 from spritecore.bench.scenes import compose, place, to_clip
@@ -10,6 +11,7 @@ from spritecore.formats.preview import GAP, PANEL, PreviewSource
 from spritecore.formats.wording import frame_ranges
 from spritecore.media.images import read_png
 from spritecore.model.clip import ArrayClip
+from spritecore.render.composite import render
 
 
 def scene_of(size):
@@ -37,6 +39,15 @@ def test_any_shape_shows_doubt_in_the_warning_colour(tmp_path, size):
         preview.write(replace(scene, sprites=[scene.sprites[0], sprite]), tmp_path / "a.png")
         warnings.append((np.abs(read_png(tmp_path / "a.png")[..., :3] - np.array(preview.WARNING)) < 30).all(-1).any())
     assert warnings == [False, True]
+
+
+def test_the_panels_show_a_video_and_effects_on_a_frame_where_the_masks_are_open(tmp_path):
+    scene = SCENES["combined"](tmp_path)
+    preview.write(scene, tmp_path / "a.png")
+    sheet = read_png(tmp_path / "a.png")
+    for k, only in enumerate((None, [0])):
+        panel = sheet[GAP : GAP + 360 : 3, GAP + k * (PANEL + GAP) :][:, :PANEL:3]
+        assert any(np.array_equal(panel, frame) for frame in render(scene, [6, 7], only))
 
 
 def test_the_source_is_not_read_again_after_the_solver():

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from spritecore.bench import animations, artwork
 from spritecore.bench.scenes import compose, place
+from spritecore.render import painting
 from spritecore.render.composite import render
-from spritecore.render.tensors import draw, premultiply, to_straight
+from spritecore.render.pixels import premultiply, to_straight
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -20,8 +20,8 @@ def test_compositing_only_what_changed_equals_drawing_everything(seed):
     scene = compose(artwork.gradient((64, 56), "navy", "teal"), sprites, 14)
     only, times = range(seed % 2, 5), np.r_[0:14, random.uniform(0, 13, 4)]
     for time, frame in zip(times, list(render(scene, times, only)), strict=True):
-        canvas = torch.zeros(4, 56, 64)
+        canvas = np.zeros((56, 64, 4), np.float32)
         for k in only:
             motion, texture = scene.sprites[k].motion, premultiply(scene.sprites[k].texture_at(time))
-            draw(canvas, texture, motion.matrices(time[None])[0], motion.opacity(time[None])[0], k == 0)
+            painting.place(canvas, texture, motion.matrices(time[None])[0], motion.opacity(time[None])[0], k == 0)
         assert np.abs(frame.astype(int) - to_straight(canvas)).max() <= 1

@@ -2,16 +2,16 @@
 
 import numpy as np
 import pytest
-import torch
 
-from spritecore.render.tensors import draw, premultiply, to_straight
+from spritecore.render.painting import place
+from spritecore.render.pixels import premultiply, to_straight
 
 IDENTITY = np.eye(2, 3)
 
 
 def drawn(texture, matrix, size, opacity=1.0, extend=False):
-    canvas = torch.zeros(4, size[1], size[0])
-    draw(canvas, premultiply(np.array(texture, np.uint8)), np.array(matrix, float), opacity, extend)
+    canvas = np.zeros((size[1], size[0], 4), np.float32)
+    place(canvas, premultiply(np.array(texture, np.uint8)), np.array(matrix, float), opacity, extend)
     return to_straight(canvas)
 
 
@@ -39,7 +39,7 @@ def test_a_backgrounds_edge_continues():
 
 
 def test_sprites_are_composited_source_over_on_encoded_values():
-    canvas = torch.zeros(4, 1, 1)
+    canvas = np.zeros((1, 1, 4), np.float32)
     for colour, opacity in (((0, 0, 200, 255), 1), ((100, 0, 0, 255), 0.25)):
-        draw(canvas, premultiply(np.array([[colour]], np.uint8)), IDENTITY, opacity)
+        place(canvas, premultiply(np.array([[colour]], np.uint8)), IDENTITY, opacity)
     assert to_straight(canvas).tolist() == [[[25, 0, 150, 255]]]

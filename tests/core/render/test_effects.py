@@ -5,16 +5,29 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from effect_scenes import FRAMES, SCENES, background, card, footage, scene_of, without_effects
+from effect_scenes import (
+    FRAMES,
+    SCENES,
+    a_colour,
+    a_reveal,
+    background,
+    card,
+    footage,
+    going,
+    scene_of,
+    without_effects,
+)
 from scipy import ndimage
 
 from spritecore import SpriteError
 from spritecore.media.video import open_clip
 from spritecore.model import affine
 from spritecore.model.curves import Curve
-from spritecore.model.effects import Effects
+from spritecore.model.effects import Effects, Window
 from spritecore.model.evaluate import evaluate
 from spritecore.model.masks import RevealMask
+from spritecore.model.motion import Motion
+from spritecore.model.scene import Scene, Sprite
 from spritecore.render.composite import render
 
 
@@ -61,6 +74,31 @@ def test_each_effect_is_drawn_as_documented_and_shows(name, tmp_path):
     for step in (0, 3, 4):
         assert np.abs(frames[step] - plainly_drawn(scene, times[step])).max() < 3 / 255
     assert np.abs(frames - premultiplied(list(render(without_effects(scene), times)))).mean((1, 2, 3)).max() > 0.02
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_odd_sizes_and_poses_are_drawn_as_documented(seed):
+    """Textures of a few texels, flipped, sheared and partly outside a small frame, with any effects."""
+    random = np.random.default_rng(seed)
+
+    def some(value):
+        return value if random.random() < 0.4 else None
+
+    def sprite(is_background):
+        picture = random.integers(0, 256, (*random.integers(1, 7, 2), 4), np.uint8)
+        picture[..., 3] |= np.uint8(some(255) or 0)
+        x, y, across, down = random.integers(-3, 12, 4).tolist()
+        scales = dict(zip(("scale_x", "scale_y"), random.choice([-1, 1], 2) * random.uniform(1, 5, 2), strict=True))
+        pose = some(scales | {"rotation": random.uniform(-3, 3), "shear": random.uniform(-0.2, 0.2)}) or {}
+        motion = Motion.of(x=going(x, x + across), y=y, opacity=some(0.6) or 1, **pose)
+        shape = ("rectangle", "ellipse")[seed % 2]
+        window = Window.of(shape, x=5, y=5, width=across, height=down, softness=some(3) or 0, rotation=some(1) or 0)
+        effects = Effects(some(window), some(a_reveal(0.5)), some(a_colour()), Curve(some(1.3) or 0), bool(some(1)))
+        return Sprite("", [picture], motion, is_background=is_background, effects=effects)
+
+    scene = Scene(17, 16, 12, FRAMES, [sprite(seed % 3 > 0), sprite(False), sprite(False)])
+    for time, frame in zip((0, 3, 7), render(scene, (0, 3, 7)), strict=True):
+        assert np.abs(premultiplied(frame) - plainly_drawn(scene, time)).max() < 3 / 255
 
 
 @pytest.mark.parametrize("sigma", [0.3, 5.9, 13, 40])

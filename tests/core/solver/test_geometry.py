@@ -6,9 +6,10 @@ import torch
 
 from spritecore.bench import artwork
 from spritecore.model.affine import inverse_of
-from spritecore.render.tensors import draw, premultiply
+from spritecore.render.painting import place
+from spritecore.render.pixels import premultiply
 from spritecore.solver.imaging.masks import warp
-from spritecore.solver.state.frames import Footage, shrink
+from spritecore.solver.state.frames import Footage, shrink, to_planes
 from spritecore.solver.state.layer import Layer
 from spritecore.solver.state.pose import OPACITY, matrices_of, transform
 from spritecore.solver.state.sample_points import Spots, Windows
@@ -30,6 +31,10 @@ def random_poses(random, count, scales=(0.8, 1.4)):
     poses = random.uniform(low, high, (count, 7))
     poses[:, 3:5] *= random.choice([-1, 1], (count, 2))
     return poses
+
+
+def planes(picture):
+    return to_planes(premultiply(picture) / 255, torch.device("cpu"))
 
 
 def drawn(layer):
@@ -74,15 +79,15 @@ def test_shrink_gives_block_means_at_any_size(random):
 
 
 def test_the_solver_draws_as_the_renderer_does(random):
-    layer = Layer(Art(premultiply(BLOB), tuple(random.uniform(10, 25, 2))), random_poses(random, 4, (1.2, 1.5)))
+    layer = Layer(Art(planes(BLOB), tuple(random.uniform(10, 25, 2))), random_poses(random, 4, (1.2, 1.5)))
     for picture, matrix, pose in zip(drawn(layer), layer.matrices, layer.poses, strict=True):
-        canvas = torch.zeros(4, SIDE, SIDE)
-        draw(canvas, layer.art.texture, matrix, pose[OPACITY])
-        assert np.abs(picture - canvas.numpy()).max() < 0.002
+        canvas = np.zeros((SIDE, SIDE, 4), np.float32)
+        place(canvas, premultiply(BLOB), matrix, float(pose[OPACITY]))
+        assert np.abs(picture - canvas.transpose(2, 0, 1) / 255).max() < 0.002
 
 
 def test_a_new_canvas_keeps_the_picture(random):
-    layer = Layer(Art(premultiply(BLOB), tuple(random.uniform(10, 25, 2))), random_poses(random, 4, (0.3, 1.5)))
+    layer = Layer(Art(planes(BLOB), tuple(random.uniform(10, 25, 2))), random_poses(random, 4, (0.3, 1.5)))
     for art in (layer.art.trimmed(int(random.integers(5))), layer.art.reframed((-3, -7, 50, 41))):
         assert np.abs(drawn(layer.with_art(art)) - drawn(layer)).max() < 0.002
 
@@ -97,7 +102,7 @@ def test_rebasing_on_the_resting_frame_keeps_the_picture(random):
         1,
     )
     poses = np.vstack([(48, 48, 0, 1, 1, 0, 1), poses, [rest] * 5])
-    layer = Layer(Art(premultiply(BLOB), (19, 15)), poses)
+    layer = Layer(Art(planes(BLOB), (19, 15)), poses)
     footage = Footage(np.zeros((12, SIDE, SIDE, 4), np.uint8), np.ones(12, int), 0.004, torch.device("cpu"))
     moved = rebase(Stack(footage, (layer, layer)), 1).layers[1]
     assert moved.key >= 7
@@ -132,8 +137,8 @@ def test_a_window_is_drawn_as_its_points_are(random, opaque):
 def test_a_window_is_read_and_composited_as_its_points_are(random, step, alike):
     pixels = random.integers(0, 256, (6, SIDE - 1, SIDE - 3, 4), np.uint8)
     footage, frames = Footage(pixels, np.ones(6, int), 0.004, torch.device("cpu")), random.permutation(6)[:5]
-    plate = Art(premultiply(artwork.photo(footage.size)), (0, 0), True)
-    sprites = [Layer(Art(premultiply(BLOB), (19, 15)), random_poses(random, 6, (0.3, 1.5))) for _ in range(3)]
+    plate = Art(planes(artwork.photo(footage.size)), (0, 0), True)
+    sprites = [Layer(Art(planes(BLOB), (19, 15)), random_poses(random, 6, (0.3, 1.5))) for _ in range(3)]
     sprites[0].poses[::2, OPACITY] = 0
     stack = Stack(footage, (Layer(plate, np.tile([0.0, 0, 0, 1, 1, 0, 1], (6, 1))), *sprites))
     corners = random.integers(0, 30 // step, (1 if alike else 5, 2)) * np.full((5, 1), float(step))

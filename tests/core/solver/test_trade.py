@@ -7,9 +7,9 @@ from known_ads import SKY, scene_of
 
 from spritecore.bench import animations, artwork
 from spritecore.bench.scenes import place, to_clip
-from spritecore.render.tensors import premultiply
+from spritecore.render.pixels import premultiply
 from spritecore.solver.moves.hand_over import trade
-from spritecore.solver.state.frames import Footage, padded
+from spritecore.solver.state.frames import Footage, padded, to_planes
 from spritecore.solver.state.layer import Layer
 from spritecore.solver.state.pose import pose_at
 from spritecore.solver.state.stack import Stack
@@ -25,6 +25,10 @@ def block(left, right, colour):
     return picture
 
 
+def planes(picture):
+    return to_planes(premultiply(picture) / 255, torch.device("cpu"))
+
+
 @pytest.mark.parametrize("border", [60, 75], ids=["right", "wrong"])
 def test_each_sprite_ends_with_its_own_texels(border):
     white, gold = block(20, 60, "white"), block(60, 100, "gold")
@@ -34,9 +38,9 @@ def test_each_sprite_ends_with_its_own_texels(border):
     late = RESTING.copy()
     late[:9, 6] = 0
     layers = (
-        Layer(Art(premultiply(SKY), (0, 0), True), RESTING),
-        Layer(Art(premultiply(both * left), (0, 0)), RESTING, key=15),
-        Layer(Art(premultiply(both * ~left), (0, 0)), late, key=15),
+        Layer(Art(planes(SKY), (0, 0), True), RESTING),
+        Layer(Art(planes(both * left), (0, 0)), RESTING, key=15),
+        Layer(Art(planes(both * ~left), (0, 0)), late, key=15),
     )
     traded = trade(Stack(Footage(frames, np.ones(16, int), 0.004, torch.device("cpu")), layers))
     for layer, own in zip(traded.layers[1:], (white, gold), strict=True):
