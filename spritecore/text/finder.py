@@ -66,6 +66,13 @@ def split_lines(planes: np.ndarray) -> list[Line]:
         return []
     outside = ~np.isin(bands, kept)
     distance, nearest = cv2.distanceTransformWithLabels(outside.view(np.uint8), cv2.DIST_L2, 3)
+    # A letter goes whole to the line that most of it is nearest to, unless it joins two lines.
+    count, letters = cv2.connectedComponents((planes[..., INK] > LEAST_INK).view(np.uint8))
+    inked = letters > 0
+    votes = np.zeros((count, nearest.max() + 1))
+    np.add.at(votes, (letters[inked], nearest[inked]), 1)
+    agreed = (votes.max(1) > 0.7 * votes.sum(1))[letters]
+    nearest = np.where(agreed & outside, votes.argmax(1)[letters], nearest)
     lines = []
     for band in kept:
         x, y, width, height, area = facts[band].tolist()
@@ -73,10 +80,10 @@ def split_lines(planes: np.ndarray) -> list[Line]:
         left, top = max(x - reach, 0), max(y - reach, 0)
         part = np.s_[top : y + height + reach, left : x + width + reach]
         own, ink = bands[part] == band, planes[part][..., INK]
-        letters = (nearest[part] == nearest[part][own][0]) & (distance[part] <= reach) & (ink > LEAST_INK)
-        x, y, width, height = cv2.boundingRect(letters.view(np.uint8))
+        mine = (nearest[part] == nearest[part][own][0]) & (distance[part] <= reach) & (ink > LEAST_INK)
+        x, y, width, height = cv2.boundingRect(mine.view(np.uint8))
         if width:
             box = left + x, top + y, left + x + width, top + y + height
             certainty = float(planes[part][..., LINE][own].mean())
-            lines.append(Line(box, (ink * letters)[y : y + height, x : x + width], certainty))
+            lines.append(Line(box, (ink * mine)[y : y + height, x : x + width], certainty))
     return lines

@@ -41,10 +41,10 @@ class Match:
         return np.isfinite(self.pose[WINDOW])
 
 
-def is_believable(match: Match, trail: Sequence[Match], body: np.ndarray, units: np.ndarray, is_panel: bool) -> bool:
+def is_believable(match: Match, trail: Sequence[Match], body: np.ndarray, units: np.ndarray) -> bool:
     """`body` is the cutout's box at rest, and `units` the change of each channel that moves it by a pixel."""
     usual, last = trail[0], trail[-1]
-    if match.gain < LEAST_GAIN or not (is_panel or LEAST_OF_EACH < match.upright < 1 - LEAST_OF_EACH):
+    if match.gain < LEAST_GAIN or not LEAST_OF_EACH < match.upright < 1 - LEAST_OF_EACH:
         return False
     step = (match.pose[:OPACITY] - last.pose[:OPACITY]) / units
     speed = (last.pose[:OPACITY] - trail[-min(len(trail), 2)].pose[:OPACITY]) / units
@@ -56,21 +56,17 @@ def is_believable(match: Match, trail: Sequence[Match], body: np.ndarray, units:
     if on_course and same_window and leaving:
         return match.fit > (2 if match.closed.any() else 1) * LEAST_FIT * usual.fit
     if np.abs(step).max() < STILL and not match.closed.any() and match.pose[OPACITY] > 0.15 and not last.closed.any():
-        return match.fit > IN_PLACE_FIT * usual.fit and (
-            match.shown < 2 * last.shown or match.fit > FRESH_FIT * usual.fit
-        )
+        return match.fit > (IN_PLACE_FIT if match.shown < 2 * last.shown else FRESH_FIT) * usual.fit
     # What has nearly gone does not come back, unless it plainly does.
     need = FRESH_GAIN if last.shown > 0.3 else 3 * FRESH_GAIN
     return match.gain > need * usual.gain and match.fit > FRESH_FIT * usual.fit
 
 
-def has_stalled(trail: Sequence[Match], frames: int, is_panel: bool) -> bool:
+def has_stalled(trail: Sequence[Match], frames: int) -> bool:
     """Whether a remnant has stopped dwindling, and so is something else. Typing pauses too, but matches well."""
     latest = trail[-frames - 1 :]
     if len(latest) <= frames or latest[-1].shown < 0.85 * latest[0].shown - 0.005:
         return False
-    if is_panel:
-        return all(match.shown < 0.3 or match.closed.any() for match in latest)
     return all(match.shown < 0.6 and not _is_typed(match, trail[0]) for match in latest)
 
 
@@ -88,6 +84,7 @@ def without_false_ending(trail: list[Match], is_cut_off: bool) -> list[Match]:
         return trail
     # One step that ends a dwindling is real. One that follows a whole cutout is the caption that replaced it.
     sudden = trail[start - 1].shown >= WHOLE and last.closed.any() and not (is_cut_off and start == len(trail) - 1)
+    sudden &= len(trail) - start > 1 or last.closed.sum() > 1 or last.fit < 0.8 * trail[0].fit
     if sudden or (len(trail) - start > 2 and not _is_typed(last, trail[0])):
         return trail[:start]
     return trail

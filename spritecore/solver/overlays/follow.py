@@ -1,13 +1,12 @@
-"""Follow a cutout from a frame on which it is whole, forwards and backwards, until it has gone."""
+"""Follow a cutout from one frame to the next: its position, scale, turn, opacity and window."""
 
 from itertools import product
 
 import numpy as np
 
-from spritecore.solver.overlays.belief import Match, has_stalled, is_believable, without_false_ending
-from spritecore.solver.overlays.overlay import AT_REST, OPACITY, TURN, WINDOW, ZOOM, Cutout, X
-from spritecore.solver.overlays.probes import Probes, Reading, place_probes, softened
-from spritecore.solver.overlays.reel import Reel
+from spritecore.solver.overlays.belief import Match, is_believable
+from spritecore.solver.overlays.overlay import AT_REST, OPACITY, TURN, WINDOW, ZOOM, Cutout
+from spritecore.solver.overlays.probes import OPACITIES, Probes, Steps, peak_opacity, place_probes, softened
 from spritecore.solver.overlays.windows import best_windows, shown_in
 
 COARSE_PROBES, FINE_PROBES = 160, 500
@@ -17,39 +16,26 @@ SURPRISE = 4.0
 """The gain that a pose must add, for each doubling of its distance from the expected one."""
 CHANNEL_COST = 0.025
 """The share of its gain that a pose gives up for each channel that is not at rest."""
-LONGEST_STALL = 0.2
-"""Seconds for which a doubtful remnant of a cutout may linger."""
 SMALLEST = 3.0
 """Pixels across a cutout, below which it is not followed."""
 STRIDES = np.array([[0, 0, 0, 0], *np.eye(4), *-np.eye(4), *((x, y, 0, 0) for x, y in product((-1, 1), repeat=2))])
 
 
 class Follower:
-    def __init__(self, reel: Reel, cutout: Cutout, centre: np.ndarray, is_panel: bool) -> None:
-        self.reel, self.cutout, self.centre = reel, cutout, centre
+    def __init__(self, cutout: Cutout, centre: np.ndarray, first: np.ndarray) -> None:
+        """`first` is a frame on which it rests."""
+        self.cutout, self.centre = cutout, centre
         x0, y0, x1, y1 = cutout.body
         self._thickness, self._radius = min(x1 - x0, y1 - y0), max(x1 - x0, y1 - y0) / 2
-        self._is_panel, self._full_opacity = is_panel, 1.0
         self._probes: dict[tuple[int, int, int], Probes] = {}
+        self._full_opacity = 1.0
+        match = self._judge(first, AT_REST)
+        self._full_opacity = max(match.pose[OPACITY], 0.75)
+        self.usual = Match(AT_REST, match.gain, match.fit, 1.0, match.upright)
 
-    def follow(self, key: int) -> dict[int, Match]:
-        """Its match on each frame of its life, given that it is at rest on the frame `key`."""
-        usual = self._judge(self.reel[key], AT_REST)
-        self._full_opacity = max(usual.pose[OPACITY], 0.75)
-        matches = {key: Match(AT_REST, usual.gain, usual.fit, 1.0, 0.5)}
-        for frames in (range(key + 1, self.reel.frames.stop), range(key - 1, self.reel.frames.start - 1, -1)):
-            trail = [matches[key]]
-            for frame in frames:
-                if not (match := self._next(self.reel[frame], trail)):
-                    break
-                trail.append(match)
-                if has_stalled(trail, self.reel.lasting(LONGEST_STALL), self._is_panel):
-                    break
-            matches |= zip(frames, without_false_ending(trail, len(trail) > len(frames))[1:], strict=False)
-        return matches
-
-    def _next(self, frame: np.ndarray, trail: list[Match]) -> Match | None:
-        usual, last, expected = trail[0], trail[-1].pose, _expected([match.pose for match in trail[-2:]])
+    def next(self, frame: np.ndarray, trail: list[Match]) -> Match | None:
+        """Its match on the frame that follows a trail of them; None if it has gone."""
+        usual, last, expected = trail[0], trail[-1].pose, expected_pose([match.pose for match in trail[-2:]])
         if np.abs(last[:OPACITY] / self._units(last)).max() < 1.5 and (match := self._at_rest(frame, usual)):
             return match
         if self._thickness * np.exp(expected[ZOOM]) < SMALLEST:
@@ -59,10 +45,10 @@ class Follower:
         if not any(match.fit > 0.85 * usual.fit and np.isinf(match.pose[WINDOW]).all() for match in matches):
             matches += [self._refine(frame, start) for start in self._search(frame, expected, last)]
         body, units = np.array(self.cutout.body), self._units(expected)
-        believed = [match for match in matches if is_believable(match, trail, body, units, self._is_panel)]
+        believed = [match for match in matches if is_believable(match, trail, body, units)]
 
         def worth(match: Match) -> float:
-            moved = np.count_nonzero(match.pose[:OPACITY]) + self._is_panel * np.count_nonzero(match.pose[[X, ZOOM]])
+            moved = np.count_nonzero(match.pose[:OPACITY])
             return match.gain * (1 - CHANNEL_COST * moved) - 2 * self._surprise(match.pose[None], expected, last)[0]
 
         return max(believed, key=worth, default=None)
@@ -93,16 +79,16 @@ class Follower:
 
     def _scores(self, probes: Probes, frame: np.ndarray, poses: np.ndarray, opacities: list[float]) -> np.ndarray:
         """(opacities, poses): the gain of each, in its best window."""
-        reading, places = probes.read(frame, poses), probes.places(poses).mean(2)
-        return np.array([best_windows(reading.gains(opacity), places)[0] for opacity in opacities])
+        steps, places = probes.read(frame, poses), probes.places(poses).mean(2)
+        return np.array([best_windows(steps.gains(opacity), places)[0] for opacity in opacities])
 
     def _search(self, frame: np.ndarray, expected: np.ndarray, last: np.ndarray) -> list[np.ndarray]:
         """The best few poses along each channel's line through the expected pose, and along its path."""
         reach = int(np.clip(self._thickness * np.exp(expected[ZOOM]) / 10, 1, 3))
         probes, frame = self._probes_for(expected, reach, COARSE_PROBES), softened(frame, reach)
-        units, far = self._units(expected), SEARCH * max(self.reel.size)
+        units, far = self._units(expected), SEARCH * max(frame.shape)
         along = np.arange(-far, far, reach)[:, None]
-        lines = [along * axis * units for axis in np.eye(4)[: 3 if self._is_panel else 4]]
+        lines = [along * axis * units for axis in np.eye(4)]
         if (travel := np.abs((expected[:OPACITY] - last[:OPACITY]) / units).max()) > 0.5:
             lines.append(along * (expected[:OPACITY] - last[:OPACITY]) / travel)
         near = np.arange(-4, 5) * reach
@@ -120,13 +106,11 @@ class Follower:
 
     def _refine(self, frame: np.ndarray, start: np.ndarray) -> Match:
         """Climb to the nearest peak."""
-        # A growing bar is told by its window. A slight zoom would mimic that, and then be hard to shake off.
-        fixed = [TURN, *([] if start[ZOOM] else [ZOOM])] if self._is_panel else []
-        pose, strides = start.copy(), STRIDES[~STRIDES[:, fixed].any(1)]
+        pose = start.copy()
         probes, units = self._probes_for(pose, 1, FINE_PROBES), self._units(pose)
         for stride in (1.0, 0.35):
             for _ in range(5):
-                poses = pose[:OPACITY] + stride * strides * units
+                poses = pose[:OPACITY] + stride * STRIDES * units
                 scores = self._scores(probes, frame, poses, [max(pose[OPACITY], 0.12)])[0]
                 # A channel that is at rest is moved only for a clear gain.
                 scores -= SURPRISE * (np.abs(poses) > 1e-9).sum(1)
@@ -141,30 +125,24 @@ class Follower:
     def _judge(self, frame: np.ndarray, pose: np.ndarray) -> Match:
         """The pose with the opacity and the window that suit it."""
         probes = self._probes_for(pose, 1, FINE_PROBES)
-        reading, places = probes.read(frame, pose[None]), probes.places(pose[None]).mean(2)
-        opacity, window = _opacity_and_window(reading, places)
+        steps, places = probes.read(frame, pose[None]), probes.places(pose[None]).mean(2)
+        opacity, window = _opacity_and_window(steps, places)
         shown = shown_in(window, places[:, 0])
-        gains = reading.gains(opacity)[0] * shown
-        gain, ideal = float(gains.sum()), float(reading.ideal_gains(opacity)[0, shown].sum())
+        gains = steps.gains(opacity)[0] * shown
+        gain, ideal = float(gains.sum()), float(steps.ideal_gains(opacity)[0, shown].sum())
         upright = float(gains[probes.points[0, :, 1] == probes.points[1, :, 1]].sum()) / max(gain, 1e-6)
         opacity = min(opacity / self._full_opacity, 1)
-        share = opacity * np.mean(shown & reading.inside[0]) * min(np.exp(pose[ZOOM]), 1)
+        share = opacity * np.mean(shown & steps.inside[0]) * min(np.exp(pose[ZOOM]), 1)
         return Match(np.r_[pose[:OPACITY], opacity, window], gain, gain / max(ideal, 1e-6), float(share), upright)
 
 
-def _opacity_and_window(reading: Reading, places: np.ndarray) -> tuple[float, np.ndarray]:
-    opacities = np.array([0.04, 0.1, 0.2, 0.3, 0.45, 0.6, 0.75, 0.9, 1.0])
-    gains = np.concatenate([reading.gains(opacity) for opacity in opacities])
-    totals, windows = best_windows(gains, np.repeat(places, len(opacities), 1))
-    best = int(totals.argmax())
-    if best in (0, len(opacities) - 1):
-        return float(opacities[best]), windows[best]
-    curvature, slope, _ = np.polyfit(opacities[best - 1 : best + 2], totals[best - 1 : best + 2], 2)
-    opacity = -slope / (2 * curvature) if curvature < 0 else opacities[best]
-    return float(opacity), windows[best]
+def _opacity_and_window(steps: Steps, places: np.ndarray) -> tuple[float, np.ndarray]:
+    gains = np.concatenate([steps.gains(opacity) for opacity in OPACITIES])
+    totals, windows = best_windows(gains, np.repeat(places, len(OPACITIES), 1))
+    return peak_opacity(totals), windows[totals.argmax()]
 
 
-def _expected(poses: list[np.ndarray]) -> np.ndarray:
+def expected_pose(poses: list[np.ndarray]) -> np.ndarray:
     """The next pose, if each channel keeps its speed. It is the scale that runs evenly, and not its logarithm."""
     values = np.array(poses)[:, : OPACITY + 1]
     values[:, ZOOM] = np.exp(values[:, ZOOM])

@@ -23,6 +23,7 @@ SURE = 0.85
 """The network is seldom wrong about a pixel that it gives this much ink."""
 MANY_INKS = 0.15
 """Lettering has several colours if this share of its sure pixels are not of its main ink."""
+THIN = 1.15
 MIX = 1
 LEE = 1
 FAINTEST = 0.04
@@ -49,11 +50,16 @@ def matte_lettering(
     likely, taken = _with_whole_letters(found * zone, distance < SAME_INK, zone), dilate((found > 0.3) & ~zone, grain)
     behind, doubt = _backdrop(held, dilate(likely > 0.25, grain) | taken, bare)
     colours = _colours(held, likely, behind, ink)
-    leeway = 0.04 + likely * (1 - likely) * LEE
+    leeway, prior = 0.04 + likely * (1 - likely) * LEE, likely
+    faintest = _clearest(views, ink, -1)
+    sights = [(held, behind), (faintest, spread(faintest, ~(dilate(likely > 0.25, grain) | taken)))]
+    if plain := _as_white_or_black(sights, likely, colours):
+        colours, prior = np.full_like(held, plain[0]), likely * plain[1]
 
     def letters(under: np.ndarray, doubt: np.ndarray) -> np.ndarray:
-        alpha = _unmix(held, colours, under, doubt, likely, leeway) * (dilate(likely > 0.2, grain) & zone)
-        return _without_strays(alpha, likely, length((held - colours) @ TRUSTED.T), colours, under)
+        alpha = _unmix(held, colours, under, doubt, prior, leeway) * (dilate(likely > 0.2, grain) & zone)
+        strongest = under + (plain[1] if plain else 1) * (colours - under)
+        return _without_strays(alpha, likely, length((held - strongest) @ TRUSTED.T), strongest, under)
 
     alpha = letters(behind, doubt)
     trim = find_trim(held, alpha, taken, size) if alpha.max() > 0.5 else None
@@ -91,10 +97,13 @@ def _main_ink(picture: np.ndarray, likely: np.ndarray) -> np.ndarray:
     return np.median(colours[alike[alike.sum(1).argmax()]], 0)
 
 
-def _clearest(views: np.ndarray, ink: np.ndarray) -> np.ndarray:
-    """(h, w, 3) 0..1: each pixel as it is when the footage is least like the ink. Blending keeps that order."""
+def _clearest(views: np.ndarray, ink: np.ndarray, sign: int = 1) -> np.ndarray:
+    """(h, w, 3) 0..1: each pixel as it is when the footage is least like the ink, or with a `sign` of -1, most.
+
+    Blending keeps that order, so the picture is still a blend with the same matte.
+    """
     pictures = views / np.float32(255)
-    order = np.argsort(-length((pictures - ink) @ TRUSTED.T), 0)
+    order = np.argsort(-sign * length((pictures - ink) @ TRUSTED.T), 0)
     chosen = order[len(views) // 8 : len(views) // 2 + 1]
     return np.take_along_axis(pictures, chosen[..., None], 0).mean(0)
 
@@ -118,15 +127,9 @@ def _backdrop(held: np.ndarray, hidden: np.ndarray, bare: Sequence[np.ndarray]) 
         misses.append(1.5 * length((change - blur(spread(change, known), 2)) @ TRUSTED.T))
     near = cv2.GaussianBlur(known.astype(np.float32), (0, 0), 4) + 1e-6
     variances = [cv2.GaussianBlur(miss**2 * known, (0, 0), 4) / near + (NOISE / 2) ** 2 for miss in misses]
-    if bare:
-        # A frame that still shows the lettering agrees with its surroundings too, and must not be believed.
-        inside = erode(hidden, 1)
-        for index in range(1, len(guesses)):
-            if (
-                inside.any()
-                and length(guesses[index] - held)[inside].mean() < 0.4 * length(smooth - held)[inside].mean()
-            ):
-                variances[index] += 1
+    # A frame that still shows the lettering agrees with its surroundings too, and must not be believed.
+    revealed = [length(guess - held)[hidden].sum() for guess in guesses]
+    variances = [each + (amount < 0.4 * revealed[0]) for each, amount in zip(variances, revealed, strict=True)]
     weights = np.array(variances) ** -2
     behind = (np.array(guesses) * weights[..., None]).sum(0) / weights.sum(0)[..., None]
     return behind.clip(0, 1), np.sqrt(np.min(variances, 0))
@@ -155,6 +158,24 @@ def _colours(held: np.ndarray, likely: np.ndarray, behind: np.ndarray, ink: np.n
     return np.broadcast_to((brightness + tint * min(room.min(), 1)).astype(np.float32), held.shape)
 
 
+def _as_white_or_black(
+    sights: Sequence[tuple[np.ndarray, np.ndarray]], likely: np.ndarray, colours: np.ndarray
+) -> tuple[float, float] | None:
+    """The level and the opacity of a white or black ink, if one explains these pictures over their backdrops.
+
+    A watermark is such an ink, and so are most strokes that are too thin to show their own colour.
+    """
+    chosen = likely >= 0.6 * likely.max()
+    shown, behind = (np.concatenate([each[chosen] for each in pictures]) for pictures in zip(*sights, strict=True))
+    alpha, own = np.tile(likely[chosen], len(sights))[:, None], np.tile(colours[chosen], (len(sights), 1))
+    level = float(((shown - behind) @ TRUSTED[0]).mean() > 0)
+    change, toward = (shown - behind) @ TRUSTED.T, alpha * (level - behind) @ TRUSTED.T
+    opacity = min(float((change * toward).sum() / max((toward**2).sum(), 1e-6)), 1)
+    plain, coloured = (length(change - each).mean() for each in (opacity * toward, alpha * (own - behind) @ TRUSTED.T))
+    allowed = 0.85 if _core(likely) is not None else THIN
+    return (level, opacity) if opacity > 0.2 and plain < allowed * coloured else None
+
+
 def _unmix(
     held: np.ndarray, front: np.ndarray, behind: np.ndarray, doubt: np.ndarray, prior: np.ndarray, leeway: np.ndarray
 ) -> np.ndarray:
@@ -173,7 +194,7 @@ def _without_strays(
 ) -> np.ndarray:
     """Drop faint haze, and pieces that come nowhere near the ink's colour."""
     nearness = 1 - distance / np.maximum(length((colours - behind) @ TRUSTED.T), SAME_INK)
-    labels, count = pieces(alpha > 0.3)
+    labels, count = pieces(alpha > 0.25 * alpha.max())
     good = totals(labels, count, (nearness > 0.45) & (likely > 0.45)) > 0.15 * totals(labels, count)
     good[0] = False
     return ((alpha - FAINTEST) / (1 - 2 * FAINTEST)).clip(0, 1) * dilate(good[labels], 1 + len(alpha) // 150)

@@ -8,12 +8,11 @@ import cv2
 import numpy as np
 
 from spritecore.solver.imaging.masks import Rectangle, dilate, filled, grown, length, within
-from spritecore.solver.overlays.follow import Follower
 from spritecore.solver.overlays.lettering import matte_lettering
+from spritecore.solver.overlays.life import with_life
 from spritecore.solver.overlays.overlay import AT_REST, TRUSTED, Cutout, Overlay
 from spritecore.solver.overlays.panels import Spans, find_panel, matte_panel
 from spritecore.solver.overlays.reel import Reel
-from spritecore.solver.overlays.tidy import tidy
 from spritecore.solver.overlays.views import Crop
 from spritecore.text.finder import find_lettering, split_lines
 from spritecore.text.network import INK
@@ -41,18 +40,13 @@ class Lifted:
         """With its whole life, starting from the middle of the frames that it has."""
         overlay = self.overlay
         key = overlay.whole_frames[len(overlay.whole_frames) // 2]
-        overlay = _follow(reel, overlay, key)
+        overlay = with_life(reel, overlay, key)
         if overlay.whole_frames and (cutout := self.paint(overlay, 1)):
             again = replace(overlay, cutout=cutout)
             before, after = (each.drawn(key, overlay.cutout.box)[..., 3] for each in (overlay, again))
             changed = np.abs(before - after).sum() > CHANGED_MATTE * before.sum()
-            overlay = _follow(reel, again, key) if changed else again
+            overlay = with_life(reel, again, key) if changed else again
         return Lifted(overlay, self.paint)
-
-
-def _follow(reel: Reel, overlay: Overlay, key: int) -> Overlay:
-    matches = Follower(reel, overlay.cutout, overlay.centre, overlay.kind == "panel").follow(key)
-    return tidy(overlay, matches)
 
 
 def _begin(kind: Literal["lettering", "panel", "emblem"], frames: Sequence[int], paint: Painter) -> Lifted | None:

@@ -1,6 +1,7 @@
 """A graphic over footage: its picture as it stands on one frame, and how that is posed on the others."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -34,7 +35,7 @@ class Cutout:
         (x, y), (height, width) = self.corner, self.alpha.shape
         return x, y, x + width, y + height
 
-    @property
+    @cached_property
     def body(self) -> Rectangle:
         """The box round its bolder part, in the frame."""
         x0, y0, x1, y1 = extent(self.alpha > 0.4 * self.alpha.max())
@@ -70,7 +71,16 @@ class Overlay:
 
     def matrix(self, frame: int) -> np.ndarray:
         """(2, 3) from the frame at rest to this one."""
-        return matrices_of(self.poses[frame][None], self.centre)[0]
+        pose = self.poses[frame]
+        if self.kind != "panel" or np.isinf(pose[WINDOW]).all():
+            return matrices_of(pose[None], self.centre)[0]
+        rest, now = np.reshape(self.cutout.body, (2, 2)), pose[WINDOW].reshape(2, 2)
+        scale = (now[1] - now[0]).clip(0.5) / (rest[1] - rest[0])
+        return np.c_[np.diag(scale), now[0] - scale * rest[0]]
+
+    def window(self, frame: int) -> np.ndarray:
+        """A panel is not cut by the window of its pose, but stretched to fill it."""
+        return OPEN if self.kind == "panel" else self.poses[frame][WINDOW]
 
     def drawn(self, frame: int, box: Rectangle) -> np.ndarray:
         """(h, w, 4) premultiplied: this part of the frame."""
@@ -79,7 +89,7 @@ class Overlay:
             return np.zeros((y1 - y0, x1 - x0, 4), np.float32)
         placed = affine.chain(self.matrix(frame), affine.shift(*self.cutout.corner))
         pixels = warp(self.cutout.pixels, affine.chain(affine.invert(placed), affine.shift(x0, y0)), (x1 - x0, y1 - y0))
-        left, top, right, bottom = self.poses[frame][WINDOW]
+        left, top, right, bottom = self.window(frame)
         shown = np.outer(covered(np.arange(y0, y1), top, bottom), covered(np.arange(x0, x1), left, right))
         return pixels * (shown * self.poses[frame][OPACITY]).astype(np.float32)[..., None]
 

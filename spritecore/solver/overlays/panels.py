@@ -47,7 +47,8 @@ def find_panel(views: np.ndarray, hidden: np.ndarray, spans: Spans, borders: Rec
     middle = down[:, lefts[-1] : rights[0]].mean(1)
     rectangles = []
     for y0, y1 in product(_peaks(middle, tops, borders[1]), _peaks(middle, bottoms, borders[3])):
-        upright = across[y0:y1].mean(0) if y1 > y0 else across[0] * 0
+        third = (y1 - y0) // 3
+        upright = across[y0 + third : y1 - third].mean(0) if y1 > y0 else across[0] * 0
         for x0, x1 in product(_peaks(upright, lefts, borders[0]), _peaks(upright, rights, borders[2])):
             box = x0, y0, x1, y1
             if x1 - x0 > 6 and y1 - y0 > 6:
@@ -77,7 +78,7 @@ def _peaks(support: np.ndarray, span: range, border: int) -> list[int]:
 def _pairs(views: np.ndarray, hidden: np.ndarray, box: Rectangle, borders: Rectangle) -> list[np.ndarray]:
     """For each side that has an edge, (n, 2, 3) 0..1: the colours just inside it and just outside."""
     x0, y0, x1, y1 = box
-    corner = min(x1 - x0, y1 - y0) // 5
+    corner = min(x1 - x0, y1 - y0) // 3
     rows, columns = np.arange(y0 + corner, y1 - corner)[:, None], np.arange(x0 + corner, x1 - corner)[:, None]
     sides = (rows, [x0 + 1, x0 - 2]), ([y0 + 1, y0 - 2], columns), (rows, [x1 - 2, x1 + 1]), ([y1 - 2, y1 + 1], columns)
     pairs = []
@@ -119,8 +120,8 @@ def matte_panel(views: np.ndarray, hidden: np.ndarray, box: Rectangle, borders: 
     shape = _shape(held, box, borders, blend)
     pixels = shape[..., None] * np.append(blend.colour, blend.alpha).astype(np.float32)
     if blend.alpha == 1:
-        held, known = np.median(views, 0).astype(np.float32) / 255, erode(shape > 0.99, 2) & ~hidden
-        marked = known & (length((held - blend.colour) @ TRUSTED.T) > FLAT)
+        held, known = np.median(views, 0).astype(np.float32) / 255, erode(shape > 0.99, 2) & ~dilate(hidden, 1)
+        marked = known & (length((held - blend.colour) @ TRUSTED.T) > FLAT * (1 + dilate(hidden, 6)))
         if marked.mean() > 1e-3 * shape.mean():
             painted = np.where((dilate(marked, 1) & known)[..., None], held, blend.colour)
             pixels[..., :3] = spread(painted.astype(np.float32), known) * shape[..., None]

@@ -5,6 +5,7 @@ frame shows should be the one that blending predicts. A probe is such a pair of 
 log-likelihood by which the cutout explains their step better than footage alone does.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -19,6 +20,7 @@ MODEL_ERROR = 0.12
 """The share of a predicted step by which it may be off, since mattes and poses are never exact."""
 LEAST_SHOWING = 0.3
 """Footage is not unblended from pixels that let through less of it than this."""
+OPACITIES = np.array([0.04, 0.1, 0.2, 0.3, 0.45, 0.6, 0.75, 0.9, 1.0])
 STRONG = 0.45
 """An edge gets probes if it is this share as strong as the cutout's strongest."""
 
@@ -39,7 +41,7 @@ class Probes:
         points = self.points.reshape(-1, 2).T
         return (matrices[:, :2] @ points + matrices[:, 2:]).reshape(2, len(poses), 2, -1)
 
-    def read(self, frame: np.ndarray, poses: np.ndarray) -> "Reading":
+    def read(self, frame: np.ndarray, poses: np.ndarray) -> "Steps":
         """What a (h, w, 3) uint8 frame shows at the probes, in each of the poses."""
         x, y = self.places(poses)
         maps = (each.reshape(len(poses), -1) - 0.5 for each in (x, y))
@@ -47,12 +49,15 @@ class Probes:
         colours = ((TRUSTED / 255) @ samples.reshape(-1, 3).T.astype(np.float32)).reshape(3, *x.shape)
         inside = (x > 0) & (x < frame.shape[1]) & (y > 0) & (y < frame.shape[0])
         first, second = colours[:, :, 0], colours[:, :, 1]
-        return Reading(self, first - second, (first + second) / 2, inside[:, 0] & inside[:, 1])
+        return Steps(self.colours, self.alphas, first - second, (first + second) / 2, inside[:, 0] & inside[:, 1])
 
 
 @dataclass(frozen=True)
-class Reading:
-    probes: Probes
+class Steps:
+    """What a frame shows at some probes. `colours` and `alphas` are the cutout's, as in `Probes`."""
+
+    colours: np.ndarray
+    alphas: np.ndarray
     steps: np.ndarray
     """(3, poses, n)"""
     means: np.ndarray
@@ -60,9 +65,17 @@ class Reading:
     inside: np.ndarray
     """(poses, n) whether the probe is on the frame."""
 
+    @classmethod
+    def joined(cls, parts: Sequence["Steps"]) -> "Steps":
+        """Of parts whose probes all lie on the same colours."""
+        steps = np.concatenate([each.steps for each in parts], 1)
+        means = np.concatenate([each.means for each in parts], 1)
+        inside = np.concatenate([np.broadcast_to(each.inside, each.steps.shape[1:]) for each in parts])
+        return cls(parts[0].colours, parts[0].alphas, steps, means, inside)
+
     def predicted(self, opacity: float) -> np.ndarray:
         """(3, poses, n) the steps that the cutout would make."""
-        colours, alphas = self.probes.colours * np.float32(opacity), self.probes.alphas * np.float32(opacity)
+        colours, alphas = self.colours * np.float32(opacity), self.alphas * np.float32(opacity)
         hiding = (alphas[0] - alphas[1]) / np.maximum(1 - (alphas[0] + alphas[1]) / 2, LEAST_SHOWING)
         constant = colours[:, 0] - colours[:, 1] + hiding * (colours[:, 0] + colours[:, 1]) / 2
         return constant[:, None] - hiding * self.means
@@ -77,6 +90,16 @@ class Reading:
         """(poses, n) the gains if the frame showed just what is predicted."""
         size = _squared(self.predicted(opacity))
         return np.log1p(size / (NOISE**2 + MODEL_ERROR**2 * size)) * self.inside
+
+
+def peak_opacity(gains: np.ndarray) -> float:
+    """Where gains that were measured at OPACITIES are highest."""
+    best = int(gains.argmax())
+    if best in (0, len(gains) - 1):
+        return float(OPACITIES[best])
+    (before, after), slopes = np.diff(OPACITIES[best - 1 : best + 2]), np.diff(gains[best - 1 : best + 2])
+    rise, fall = slopes / (before, after)
+    return float(OPACITIES[best] - before / 2 + (before + after) / 2 * rise / (rise - fall))
 
 
 def _squared(colours: np.ndarray) -> np.ndarray:
@@ -107,10 +130,7 @@ def place_probes(cutout: Cutout, centre: np.ndarray, scale: float, reach: int, m
     rows, columns = rows[chosen], columns[chosen]
     down = strengths[0, rows, columns] > strengths[1, rows, columns]
     ends = np.array([[-reach], [reach]])
-    rows, columns = (
-        (rows + ends * down).clip(0, len(pixels) - 1),
-        (columns + ends * ~down).clip(0, size[0] + margin * 2 - 1),
-    )
+    rows, columns = (rows + ends * down) % pixels.shape[0], (columns + ends * ~down) % pixels.shape[1]
     points = (np.dstack([columns, rows]) + 0.5 - margin) * (width / size[0], height / size[1]) + cutout.corner
     values = np.ascontiguousarray(pixels[rows, columns].transpose(2, 0, 1))
     return Probes(points.astype(np.float32), values[:3], values[3], centre)

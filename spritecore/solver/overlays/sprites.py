@@ -8,7 +8,7 @@ from spritecore.model.boxes import Box
 from spritecore.model.effects import Effects
 from spritecore.model.motion import Track
 from spritecore.model.scene import Sprite
-from spritecore.solver.overlays.overlay import OPACITY, OPEN, WINDOW, Cutout, Overlay
+from spritecore.solver.overlays.overlay import OPACITY, Cutout, Overlay
 from spritecore.solver.overlays.reel import Reel
 from spritecore.solver.overlays.windows import to_window
 
@@ -24,15 +24,7 @@ def to_sprite(reel: Reel, overlay: Overlay, cutout: Cutout, boxes: tuple[Box, ..
     size = clip.width, clip.height
     placed = np.array([overlay.matrix(frame) for frame in frames]) * (1, 1, reel.factor)
     reaches = {frame: np.array(affine.bounds(each, cutout.body)) for frame, each in zip(frames, placed, strict=True)}
-    edges = {frame: overlay.poses[frame][WINDOW] * reel.factor for frame in frames}
-    if overlay.kind == "panel":
-        # A designer grows a bar by its scale, and not behind a window.
-        for index, frame in enumerate(frames):
-            x0, y0, x1, y1 = reaches[frame]
-            left, top, right, bottom = np.clip(edges[frame], (x0, y0, x0, y0), (x1, y1, x1, y1))
-            across, down = max(right - left, 0.5) / (x1 - x0), max(bottom - top, 0.5) / (y1 - y0)
-            squeeze = np.array([[across, 0, left - across * x0], [0, down, top - down * y0]])
-            placed[index], edges[frame] = affine.chain(squeeze, placed[index]), OPEN
+    edges = {frame: overlay.window(frame) * reel.factor for frame in frames}
     matrices = affine.chain(placed, affine.shift(*cutout.corner))
     opacity, seen = np.zeros((2, clip.frame_count))
     opacity[frames] = [overlay.poses[frame][OPACITY] for frame in frames]
@@ -46,7 +38,7 @@ def to_sprite(reel: Reel, overlay: Overlay, cutout: Cutout, boxes: tuple[Box, ..
     return Sprite(
         "",
         [texture],
-        fit_motion(track, texture, size, tolerance, coarseness=1.5 * reel.factor),
+        fit_motion(track, texture, size, tolerance, coarseness=reel.factor),
         track=track,
         confidence=round(float(np.clip(usual / GOOD_FIT, 0, 1)) * (1 - len(doubtful) / len(frames)), 3),
         doubtful_frames=doubtful,
