@@ -52,10 +52,11 @@ class Look:
         """Changes when the material has to be built again. A plain one serves any sprite, and has none."""
         if self.is_plain:
             return ""
-        sprite, render = self.sprite, self.sprite.users_scene[0].render
+        sprite = self.sprite
         facts: list[Any] = [getattr(self, field.name) for field in fields(self)]
         facts += [materials.image_of(sprite), list(map(effects.shape_of, self.windows))]
         for owner in self.revealed:
+            render = sprite.users_scene[0].render
             facts += [state(owner).reveal_map, state(owner).reveal_box[:], state(owner).anchor[:]]
             facts += [bool(animation.shear(owner)), self.is_smeared, render.resolution_x, render.resolution_y]
         if self.blurred and (image := materials.image_of(sprite)):  # it may have been painted on

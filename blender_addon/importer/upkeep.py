@@ -20,6 +20,7 @@ def _follow_edits(scene: bpy.types.Scene, graph: bpy.types.Depsgraph) -> None:
     moved = {each for each in scene.objects if each in changed or getattr(each.animation_data, "action", 0) in changed}
     moved |= {child for each in moved if each.type == "EMPTY" for child in each.children_recursive}
     wiring.rewire(scene, moved)
+    moved &= set(scene.objects)  # a deleted sprite's window has just gone
     with suppress(SpriteError):  # its picture cannot be read
         follow_backdrop(scene)
     sampling.suit_blur(scene, moved)

@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 import tempfile
+import traceback
 from pathlib import Path
 
 import bpy
@@ -145,8 +146,11 @@ class Studio:
 
 
 @pytest.fixture
-def studio():
-    return Studio()
+def studio(monkeypatch):
+    errors = []  # Blender only prints what a handler raises
+    monkeypatch.setattr(sys, "excepthook", lambda *error: errors.append("".join(traceback.format_exception(*error))))
+    yield Studio()
+    assert not errors, errors[0]
 
 
 @pytest.fixture

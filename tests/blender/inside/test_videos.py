@@ -63,7 +63,7 @@ def test_the_file_follows_each_save(studio, tmp_path):
 
 
 def test_a_moved_project_renders_every_effect_without_the_add_on_or_scripts(studio, tmp_path):
-    load(studio, tmp_path, "combined")
+    load(studio, tmp_path, "combined").render.use_motion_blur = False  # it is slow, and needs nothing of ours
     bpy.ops.sprites.duplicate(sprite="Card")
     bpy.ops.sprites.replace_text(sprite="Card.001", text="Hi")
     expected = studio.render(studio.sprites, [6])
