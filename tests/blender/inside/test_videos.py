@@ -38,7 +38,7 @@ def test_a_video_follows_the_scenes_stretch(studio, stretch, frames):
 
 def test_a_video_follows_a_retiming(studio, tmp_path):
     scene = load(studio, tmp_path)
-    studio.module("editing.whole").retime_all(scene, 0, 0.5)
+    bpy.ops.sprites.retime(part="ALL_SPRITES", speed=0.5)
     assert studio.written_back(scene).sprites[0].video.index.tolist() == [k // 2 for k in range(16)]
     expected = np.load(studio.material / "effects" / "video.npy")[5] / 255
     assert np.abs(studio.render(scene, [11])[0] - expected).mean() < 0.004
