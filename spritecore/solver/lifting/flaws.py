@@ -5,7 +5,7 @@ import numpy as np
 
 from spritecore.solver.imaging.masks import largest_channel
 
-NOTICED = ((1 / 120, 3, 0.4), (1 / 40, 7, 0.11), (1 / 10, 28, 0.045))
+NOTICED = ((1 / 120, 6, 0.3), (1 / 40, 7, 0.125), (1 / 10, 28, 0.045))
 """For specks, patches and washes: a square's side as a share of the frame's, its least side in the clip's pixels, and
 the mean error over it, from 0 to 1, that shows."""
 
@@ -18,7 +18,7 @@ def flaws(error: np.ndarray, frame_side: int, factor: int) -> np.ndarray:
     """
     found = np.zeros(error.shape[:2], bool)
     for share, least, limit in NOTICED:
-        side = max(round(max(share * frame_side, least) / factor), 2)
+        side = max(int(max(share * frame_side, least) / factor), 2)
         mean = cv2.blur(error, (side, side))
         if cv2.norm(mean, cv2.NORM_INF) > 255 * limit:
             found |= largest_channel(np.abs(mean)) > 255 * limit

@@ -5,7 +5,7 @@ frame to frame back to where it is drawn: an entrance that no pose fits. Everyth
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -31,10 +31,12 @@ MATCHED = 0.6
 """The share of a stray piece that has to be in its sprite's colours."""
 RESTING_SECONDS, RESTING_SHARE = 0.3, 0.7
 """A piece that keeps this share of its pixels for this long is an element at rest, and no part of an entrance."""
+SAME_ERROR = 0.2
+"""A pixel is kept if its error changes by less than this share."""
 AT_HOME = 0.85
 """A piece at rest is a sprite whose track was lost if this share of it lies where that sprite was."""
-ON_BODY = 0.6
-"""A piece in foreign colours with this share on a sprite is that sprite changing. With less, it passes by."""
+ON_BODY, MARGIN = 0.7, 3
+"""A piece in foreign colours is a sprite changing if this share is within these pixels of it. If not, it passes by."""
 
 
 @dataclass
@@ -77,8 +79,9 @@ def find_owners(
         if (noticed := flaws(error, side, scanned.factor)).any():
             differs = largest_channel(np.abs(error)) > 255 * (2 * scanned.footage.noise + 0.02)
             wrong = np.flatnonzero(touching(dilate(differs, 1), noticed) & differs)
-            suspect = _examine(wrong, source, error, layers, bodies[frame], palettes, underlay)
-            suspects[frame] = replace(suspect, resting=_resting(wrong, frame, scanned, scene.fps))
+            suspects[frame] = _examine(wrong, source, error, layers, bodies[frame], palettes, underlay)
+    for frame, suspect in suspects.items():
+        suspect.resting = _resting(frame, suspects, bodies[frame], scene.fps)
     largest = {k: max(seen.values(), default=0) for k, seen in areas.items()}
     for step in (1, -1):
         for frame in sorted(suspects)[::step]:
@@ -138,14 +141,14 @@ def _examine(
     return _Suspect(wrong, error.astype(np.int16), alike, np.zeros(0, bool), owner)
 
 
-def _resting(wrong: np.ndarray, frame: int, scanned: Scan, fps: float) -> np.ndarray:
-    """(n,) whether each pixel is the same across some span of RESTING_SECONDS that holds this frame."""
-    half = max(round(RESTING_SECONDS * fps / 2), 1)
-    times = frame + half * np.arange(-2, 3)
-    rows = scanned.footage.frames.reshape(len(scanned.footage), -1, 4)
-    looks = rows[scanned.distinct[times.clip(0, len(scanned.distinct) - 1), None], wrong].astype(np.int16)
-    same = largest_channel(np.abs(looks - looks[2])) < 255 * (2 * scanned.footage.noise + 0.02)
-    same[(times < 0) | (times >= len(scanned.distinct))] = False
+def _resting(frame: int, suspects: dict[int, _Suspect], like: np.ndarray, fps: float) -> np.ndarray:
+    """(n,) whether each pixel is wrong in the same way across some span of RESTING_SECONDS that holds this frame."""
+    own = suspects[frame]
+    same = np.zeros((5, len(own.wrong)), bool)
+    for row, time in zip(same, frame + max(round(RESTING_SECONDS * fps / 2), 1) * np.arange(-2, 3), strict=True):
+        if other := suspects.get(time):
+            change = _painted(other, other.error, like).reshape(-1, 3)[own.wrong] - own.error
+            row[:] = largest_channel(np.abs(change)) < SAME_ERROR * largest_channel(np.abs(own.error))
     return np.max(same[:-2] & same[1:-1] & same[2:], 0)
 
 
@@ -190,14 +193,21 @@ def _claim_strays(
     suspect.owner[taken] = claimant[taken]
 
 
+def _nearest(territory: np.ndarray) -> np.ndarray:
+    """The territories, each grown by a margin into what is nobody's."""
+    for _ in range(MARGIN):
+        territory = np.where(territory, territory, dilate(territory, 1))
+    return territory
+
+
 def _settled(suspect: _Suspect, bodies: np.ndarray, side: int, factor: int) -> np.ndarray:
     """The owners, with the foreign pixels shared out, less any owner whose own part of the error would not show."""
     free, owner = suspect.owner == NOBODY, suspect.owner.copy()
-    host = dilate(_territory(bodies, suspect), 1).ravel()[suspect.wrong]
+    host = _nearest(_territory(bodies, suspect)).ravel()[suspect.wrong]
     labels, count = pieces(_painted(suspect, free, bodies))
     labels = labels.ravel()[suspect.wrong]
     is_own = (totals(labels, count, host > 0) > ON_BODY * totals(labels, count))[labels] & (host > 0)
-    owner[free] = np.where(is_own, np.where((body := bodies.ravel()[suspect.wrong]) > 0, body, host), VIDEO)[free]
+    owner[free] = np.where(is_own, host, VIDEO)[free]
     for each in np.unique(owner):
         part = _painted(suspect, (suspect.error * (owner == each)[:, None]).astype(np.float32), bodies)
         if not flaws(part, side, factor).any():

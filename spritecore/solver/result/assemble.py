@@ -18,8 +18,8 @@ from spritecore.solver.state.layer import Layer
 from spritecore.solver.state.pose import OPACITY, matrices_of
 from spritecore.solver.state.texture import BOLD, Art
 
-INSIDE, FAIR_PART = 0.8, 0.05
-"""A sprite that was found belongs to a box that holds the first share of it, if it takes up the second of the box."""
+INSIDE = 0.8
+"""A sprite that was found belongs to a box that holds this share of it."""
 
 
 def group(boxes: Sequence[Box]) -> list[tuple[Box, ...]]:
@@ -61,7 +61,7 @@ def to_sprites(
 def _enclosing(
     layer: Layer, groups: Sequence[tuple[Box, ...]], distinct: np.ndarray, size: tuple[int, int]
 ) -> tuple[Box, ...]:
-    """The boxes that meant a sprite, if it was found inside one and is a fair part of it: the tightest such."""
+    """The boxes that meant a sprite, if it was found inside one: the tightest such."""
     if layer.art.opaque:
         return ()
     fits = []
@@ -69,10 +69,9 @@ def _enclosing(
         frame, box = distinct[boxes[0].frame], np.array(boxes[0].box)
         own = np.array(box_of(replace(layer, key=frame), 0, 1, size).box)
         shared = (np.minimum(own[2:], box[2:]) - np.maximum(own[:2], box[:2])).clip(min=0).prod()
-        share = shared / (box[2:] - box[:2]).prod()
-        if layer.present[frame] and shared > INSIDE * (own[2:] - own[:2]).prod() and share > FAIR_PART:
-            fits.append((share, boxes))
-    return max(fits, key=lambda fit: fit[0], default=(0, ()))[1]
+        if layer.present[frame] and shared > INSIDE * (own[2:] - own[:2]).prod():
+            fits.append(((box[2:] - box[:2]).prod(), boxes))
+    return min(fits, key=lambda fit: fit[0], default=(0, ()))[1]
 
 
 def group_number(sprite: Sprite, groups: Sequence[tuple[Box, ...]]) -> int | None:
