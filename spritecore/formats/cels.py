@@ -92,7 +92,7 @@ def cels_of(scene: Scene, position: int, to_paint: Callable[[Effects], Effects])
 
     encoded = list(map_in_threads(encode, new_patches()))
     # Where the sprite is faded out or flat, a neighbour's cel is left on: a player draws between frames too.
-    opacity = np.prod([owner.motion.opacity(frames) for owner in (sprite, *scene.ancestors(sprite))], 0)
+    opacity = sprite.motion.opacity(frames) * np.prod([g.motion.opacity(frames) for g in scene.ancestors(sprite)], 0)
     if len(drawn := np.flatnonzero(has_area & (opacity > 0))):
         index = index[drawn[np.searchsorted(drawn, frames).clip(max=len(drawn) - 1)]]
     return [Cel(*picture, index == number) for number, picture in enumerate(encoded)]

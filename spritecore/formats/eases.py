@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 
 from spritecore.model.curves import Curve, Key, handles_within
-from spritecore.model.effects import Window
 from spritecore.model.motion import Motion
 from spritecore.model.scene import Scene
 from spritecore.render.layers import drawings
@@ -62,7 +61,7 @@ def sampled_stops(evaluate: Callable[[np.ndarray], np.ndarray], frame_count: int
 def opacity_stops(scene: Scene, position: int) -> list[Stop]:
     """A sprite's opacity with that of its groups. It keeps its keys if one curve alone changes it."""
     sprite = scene.sprites[position]
-    curves = [owner.motion.curves["opacity"] for owner in (sprite, *scene.ancestors(sprite))]
+    curves = [motion.curves["opacity"] for motion in (sprite.motion, *(g.motion for g in scene.ancestors(sprite)))]
     keyed, *others = sorted((stops_of(curve, scene.frame_count, (0, 1)) for curve in curves), key=len, reverse=True)
     if all(len(stops) == 1 for stops in others) and all(each.opacity == 1 for each in sprite.touch_ups):
         return [replace(stop, value=stop.value * math.prod(stops[0].value for stops in others)) for stop in keyed]
@@ -71,12 +70,6 @@ def opacity_stops(scene: Scene, position: int) -> list[Stop]:
         return np.array([each.opacity if each else 0 for each in drawings(scene, position, frames.tolist())])
 
     return sampled_stops(evaluate, scene.frame_count)
-
-
-def window_motion(window: Window, side: float) -> Motion:
-    """What takes a square or a circle of this side, centred on the origin, to the window's outline."""
-    x, y, width, height, rotation = (window.curves[name] for name in ("x", "y", "width", "height", "rotation"))
-    return Motion.of(x=x, y=y, rotation=rotation, scale_x=width.scaled(1 / side), scale_y=height.scaled(1 / side))
 
 
 def motion_stops(motion: Motion, frame_count: int, can_flip: bool = True) -> dict[str, list[Stop]]:

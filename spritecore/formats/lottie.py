@@ -2,16 +2,15 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from spritecore.formats.cels import Cel, cels_of
-from spritecore.formats.eases import motion_stops, opacity_stops, sampled_stops, window_motion
+from spritecore.formats.eases import Stop, motion_stops, opacity_stops, sampled_stops
 from spritecore.formats.lottie_properties import Json, levels, opacity, still, transform, transforms
-from spritecore.model.effects import Effects, Window
-from spritecore.model.masks import LEAST_WINDOW_SOFTNESS
+from spritecore.formats.windows import SHAPE_SIDE, window_mask
+from spritecore.model.effects import Effects
 from spritecore.model.notices import warn
 from spritecore.model.scene import Group, Scene, Sprite
 from spritecore.model.storage.json_file import write_json
@@ -19,7 +18,8 @@ from spritecore.render.layers import drawings
 
 PRECOMPOSITION, IMAGE, NULL, SHAPE = 0, 2, 3, 4
 ALPHA_MATTE = 1
-MATTE_SIDE = 100
+Matte = tuple[Json, list[Json]]
+"""A layer, and the transforms of the null layers that it needs."""
 
 
 class _Composition:
@@ -53,37 +53,31 @@ class _Composition:
             parent = self.add({"ty": NULL, "nm": f"{name} transform", "ks": each}, parent)
         return parent
 
-    def add_in_window(self, layer: Json, parent: int | None, owner: Sprite | Group) -> None:
+    def add_in_window(self, layer: Json, parent: int | None, owner: Sprite | Group, matte: Matte) -> None:
         """The layer, and straight above it a track matte in the shape of the owner's window."""
-        window, name = owner.effects.window, f"{owner.name} window"
-        assert window
-        *outer, last = transforms(
-            motion_stops(window_motion(window, MATTE_SIDE), self._scene.frame_count, False), (0, 0)
-        )
-        holder = self.add_parents(owner, name, outer)
-        outline = {"ty": "el"} if window.shape == "ellipse" else {"ty": "rc", "r": still([0])}
-        outline |= {"d": 1, "p": still([0, 0]), "s": still([MATTE_SIDE] * 2)}
-        shapes = [outline, {"ty": "fl", "c": still([1, 1, 1, 1]), "o": still([100]), "r": 1}]
+        holder = self.add_parents(owner, matte[0]["nm"], matte[1])
         self.add(layer | {"tt": ALPHA_MATTE, "tp": len(self._layers) + 2}, parent)
-        self.add({"ty": SHAPE, "nm": name, "td": 1, "ks": last, "shapes": shapes}, holder)
+        self.add(matte[0], holder)
 
 
 def write(scene: Scene, folder: Path) -> None:
     assets: list[Json] = []
     root = _Composition(scene)
+    mattes = {group.id: _matte(scene, group, f"window_{k}", assets) for k, group in enumerate(scene.groups)}
     for position in range(len(scene.sprites)):
-        _add_sprite(scene, position, root, assets)
+        _add_sprite(scene, position, root, mattes, assets)
     header = {"v": "5.7.0", "fr": scene.fps, "ip": 0, "op": scene.frame_count, "w": scene.width, "h": scene.height}
     write_json(folder / "animation.json", header | {"ddd": 0, "assets": assets, "layers": root.layers()})
 
 
-def _add_sprite(scene: Scene, position: int, root: _Composition, assets: list[Json]) -> None:
+def _add_sprite(
+    scene: Scene, position: int, root: _Composition, group_mattes: dict[str, Matte | None], assets: list[Json]
+) -> None:
     sprite, name = scene.sprites[position], f"sprite_{position}"
     effect = None if sprite.video else _colour_effect(scene, position)
 
     def to_paint(effects: Effects) -> Effects:
-        window = None if _is_hard(effects.window, scene) else effects.window
-        return replace(effects, window=window, colour=None if effect else effects.colour)
+        return replace(effects, window=None, colour=None if effect else effects.colour)
 
     layer, (left, top) = _add_cels(scene, cels_of(scene, position, to_paint), name, assets)
     anchor = sprite.motion.anchor[0] - left, sprite.motion.anchor[1] - top
@@ -93,24 +87,31 @@ def _add_sprite(scene: Scene, position: int, root: _Composition, assets: list[Js
 
     # A layer takes one matte, so each further window goes on a precomposition of what came before.
     owners: list[Sprite | Group] = [sprite, *scene.ancestors(sprite)]
-    windowed = [owner for owner in owners if _is_hard(owner.effects.window, scene)]
+    mattes = [_matte(scene, sprite, f"{name}_window", assets), *(group_mattes[group.id] for group in owners[1:])]
+    windowed = [(owner, matte) for owner, matte in zip(owners, mattes, strict=True) if matte]
     composition = _Composition(scene) if len(windowed) > 1 else root
     parent = composition.add_parents(sprite, sprite.name, outer)
     if not windowed:
         root.add(layer, parent)
-    for depth, owner in enumerate(windowed, 1):
-        composition.add_in_window(layer, parent, owner)
+    for depth, (owner, matte) in enumerate(windowed, 1):
+        composition.add_in_window(layer, parent, owner, matte)
         if composition is not root:
-            assets.append({"id": f"{name}_window_{depth}", "layers": composition.layers()})
+            assets.append({"id": f"{name}_masked_{depth}", "layers": composition.layers()})
             layer = {"ty": PRECOMPOSITION, "nm": sprite.name, "refId": assets[-1]["id"], "ks": transform()}
             layer |= {"w": scene.width, "h": scene.height}
             composition, parent = root if depth == len(windowed) - 1 else _Composition(scene), None
 
 
-def _is_hard(window: Window | None, scene: Scene) -> bool:
-    """Players ignore a mask's feather, so only a hard window can be left to them."""
-    frames = np.arange(scene.frame_count)
-    return window is not None and window.curves["softness"].evaluate(frames).max() <= LEAST_WINDOW_SOFTNESS
+def _matte(scene: Scene, owner: Sprite | Group, name: str, assets: list[Json]) -> Matte | None:
+    if not (window := owner.effects.window):
+        return None
+    motion, cels = window_mask(window, scene.frame_count)
+    outline: Json = {"ty": "el"} if window.shape == "ellipse" else {"ty": "rc", "r": still([0])}
+    outline |= {"d": 1, "p": still([0, 0]), "s": still([SHAPE_SIDE] * 2)}
+    shapes = [outline, {"ty": "fl", "c": still([1, 1, 1, 1]), "o": still([100 if cels is None else 0]), "r": 1}]
+    layer, (left, top) = _add_cels(scene, cels, name, assets) if cels else ({"ty": SHAPE, "shapes": shapes}, (0, 0))
+    *outer, last = transforms(motion_stops(motion, scene.frame_count, can_flip=False), (-left, -top))
+    return layer | {"nm": f"{owner.name} window", "td": 1, "ks": last}, outer
 
 
 def _colour_effect(scene: Scene, position: int) -> Json | None:
@@ -125,11 +126,11 @@ def _colour_effect(scene: Scene, position: int) -> Json | None:
     if not shown or np.ptp(colours, axis=0).max() < 1e-4:
         return None
     warn(f"{sprite.name!r} changes colour by the Levels effect, which not every Lottie player draws. lottie-web does.")
-    blacks, whites = (
-        [sampled_stops(partial(np.interp, xp=list(shown), fp=values), scene.frame_count) for values in ends.T]
-        for ends in (colours[:, 1], colours.sum(1))
-    )
-    return levels(blacks, whites)
+
+    def stops(values: np.ndarray) -> list[Stop]:
+        return sampled_stops(lambda frames: np.interp(frames, list(shown), values), scene.frame_count)
+
+    return levels(list(map(stops, colours[:, 1].T)), list(map(stops, colours.sum(1).T)))
 
 
 def _add_cels(scene: Scene, cels: list[Cel], name: str, assets: list[Json]) -> tuple[Json, tuple[float, float]]:

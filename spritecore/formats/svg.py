@@ -7,13 +7,14 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, tostring
 
 import numpy as np
 
-from spritecore.formats.cels import cels_of, data_uri
-from spritecore.formats.eases import Stop, opacity_stops, window_motion
+from spritecore.formats.cels import Cel, cels_of, data_uri
+from spritecore.formats.eases import Stop, opacity_stops
 from spritecore.formats.svg_styles import Styles
+from spritecore.formats.windows import SHAPE_SIDE, window_mask
 from spritecore.model import affine
 from spritecore.model.effects import Effects, Reveal, Window
 from spritecore.model.evaluate import Drawing, world_matrices
-from spritecore.model.masks import LEAST_REVEAL_SOFTNESS, LEAST_WINDOW_SOFTNESS
+from spritecore.model.masks import LEAST_REVEAL_SOFTNESS
 from spritecore.model.scene import Group, Scene, Sprite
 from spritecore.render.layers import drawings
 from spritecore.render.painting import BLUR_REACH, LEAST_BLUR
@@ -21,9 +22,6 @@ from spritecore.render.painting import BLUR_REACH, LEAST_BLUR
 Box = Sequence[float]
 Filter = tuple[Box, list[Element]]
 """The region that it works on, and its primitives."""
-WINDOW_SIDE = 100
-RAMP_TO_SIGMA = 1 / math.sqrt(12)
-"""SVG has no linear feather. This Gaussian spreads an edge as far as a ramp of width 1 does."""
 
 
 def write(scene: Scene, folder: Path) -> None:
@@ -60,9 +58,11 @@ class _Document:
                 group = self._masked(group, self._window(window, owner))
             if reveal := owner.effects.reveal:
                 group = self._masked(group, self._reveal(reveal, owner))
-        group = self._filtered(group, [each and self._blur_and_colour(each) for each in drawings(scene, position)])
+        group = self._filtered(group, list(map(self._blur_and_colour, drawings(scene, position))))
         group = self._styles.moved(self._in_parents(group, sprite), sprite.motion)
-        cels = cels_of(scene, position, lambda effects: Effects(motion_blur=effects.motion_blur))
+        self._add_cels(group, cels_of(scene, position, lambda effects: Effects(motion_blur=effects.motion_blur)))
+
+    def _add_cels(self, group: Element, cels: list[Cel]) -> None:
         resting = max(cels, key=lambda cel: cel.shown.sum(), default=None)
         for cel in cels:
             image = _image(group, cel.uri, cel.box)
@@ -108,7 +108,9 @@ class _Document:
         style = self._styles.animate(stops, lambda k: "filter:none" if k < 0 else f"filter:url(#sprite-effect-{k})")
         return SubElement(parent, "g", style=style)
 
-    def _blur_and_colour(self, drawing: Drawing) -> Filter:
+    def _blur_and_colour(self, drawing: Drawing | None) -> Filter | None:
+        if drawing is None:
+            return None
         primitives = [Element("feGaussianBlur", stdDeviation=f"{drawing.blur:.3f}")] * (drawing.blur >= LEAST_BLUR)
         if drawing.colour is not None:
             primitives.append(Element("feComponentTransfer"))
@@ -119,20 +121,14 @@ class _Document:
         return _grown(self._box, math.ceil(BLUR_REACH * drawing.blur)), primitives
 
     def _window(self, window: Window, owner: Sprite | Group) -> Element:
-        content, curves = Element("g"), {name: curve.evaluate(self._frames) for name, curve in window.curves.items()}
-        feathers: list[Filter | None] = []
-        for x, y, width, height, softness in zip(
-            *(curves[k] for k in ("x", "y", "width", "height", "softness")), strict=True
-        ):
-            region = _grown((x, y, x, y), math.ceil(math.hypot(width, height) / 2 + softness))
-            blur = Element("feGaussianBlur", stdDeviation=f"{softness * RAMP_TO_SIGMA:.3f}")
-            feathers.append((region, [blur]) if softness > LEAST_WINDOW_SOFTNESS else None)
-        group = self._filtered(self._in_parents(content, owner), feathers)
-        group = self._styles.moved(group, window_motion(window, WINDOW_SIDE), can_flip=False)
-        if window.shape == "ellipse":
-            SubElement(group, "circle", r=f"{WINDOW_SIDE / 2:g}")
+        content, (motion, cels) = Element("g"), window_mask(window, self._scene.frame_count)
+        group = self._styles.moved(self._in_parents(content, owner), motion, can_flip=False)
+        if cels is not None:
+            self._add_cels(group, cels)
+        elif window.shape == "ellipse":
+            SubElement(group, "circle", r=f"{SHAPE_SIDE / 2:g}")
         else:
-            SubElement(group, "rect", _placed(_grown((0, 0, 0, 0), WINDOW_SIDE / 2)))
+            SubElement(group, "rect", _placed(_grown((0, 0, 0, 0), SHAPE_SIDE / 2)))
         return content
 
     def _reveal(self, reveal: Reveal, owner: Sprite | Group) -> Element:

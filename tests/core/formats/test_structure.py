@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from effect_scenes import FRAMES, SCENES, a_window, card, footage, going, scene_of
+from effect_scenes import FRAMES, SCENES, a_reveal, a_window, card, footage, going, scene_of
 from PIL import Image
 
 from spritecore import export
 from spritecore.formats import cels
 from spritecore.model.curves import Curve
-from spritecore.model.effects import Colour, Effects, Window
+from spritecore.model.effects import Colour, Effects
 from spritecore.model.notices import SpriteWarning
 from spritecore.model.source import SourceFacts
 
@@ -50,7 +50,7 @@ def test_a_hard_window_is_a_track_matte(tmp_path):
     [
         Effects(blur=Curve(3)),
         Effects(colour=Colour.of(gain_r=0.2)),
-        Effects(Window.of("ellipse", x=80, y=60, width=300, height=300, softness=20)),
+        Effects(reveal=replace(a_reveal(), progress=Curve(0.5))),
     ],
 )
 def test_an_effect_that_never_changes_is_one_picture_however_the_sprite_moves(effects, tmp_path):
