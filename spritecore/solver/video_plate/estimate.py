@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 LEAST_ERROR = 0.05
 """Keeps the weight of an exact estimate finite."""
 
@@ -32,12 +31,17 @@ class Estimate:
     def toward(self, other: "Estimate", shares: np.ndarray) -> "Estimate":
         """Mixed with (2, n) shares of another's brightness and colour."""
         change = other.colours - self.colours
-        brightness = LUMA[0] * change[0] + LUMA[1] * change[1] + LUMA[2] * change[2]
+        brightness = luma(change)
         change *= shares[1]
         change += (shares[0] - shares[1]) * brightness
         change += self.colours
         errors = self.errors + shares * (other.errors - self.errors)
         return Estimate(change, errors, self.seen + shares[0] * (other.seen - self.seen))
+
+
+def luma(colours: np.ndarray) -> np.ndarray:
+    """(n,) the brightness of (3, n) colours."""
+    return 0.299 * colours[0] + 0.587 * colours[1] + 0.114 * colours[2]
 
 
 def blend(estimates: Sequence[Estimate]) -> Estimate:

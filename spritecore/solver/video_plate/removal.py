@@ -12,12 +12,14 @@ import numpy as np
 
 from spritecore.solver.video_plate.carry import Carried, Carrier
 from spritecore.solver.video_plate.estimate import Estimate, blend
-from spritecore.solver.video_plate.flow import Glimpse, glimpse, motion_between, steps_at
+from spritecore.solver.video_plate.flow import Flow, Glimpse, glimpse, motion_between
 from spritecore.solver.video_plate.sampling import write
 from spritecore.solver.video_plate.unblend import Unblended, unblend
 
-BLOCK_PIXELS, SHORTEST_BLOCK, LONGEST_BLOCK = 50_000_000, 8, 48
-"""A block has as many frames as hold this many pixels, within these bounds."""
+FEWEST_FRAMES, MOST_FRAMES, MOST_BYTES = 12, 96, 600 << 20
+"""Two blocks are as many frames as fit in this much memory, within these bounds."""
+HOLE_BYTES = 64
+"""About what is kept for each pixel of a hole."""
 HANDOVER = 6
 """A new block sees further ahead. What it learns is faded in over this many frames, so that the fill does not jump."""
 
@@ -27,10 +29,10 @@ class _Waiting:
     """A frame that has been read, and is not finished."""
 
     frame: Unblended
-    motion: np.ndarray
+    motion: Flow
     """From the frame before it."""
-    factor: int
     future: Estimate | None = None
+    """What it and the later frames tell of its holes."""
 
 
 class OverlayRemoval:
@@ -40,10 +42,11 @@ class OverlayRemoval:
         self.invented = np.zeros((0, 0), bool)
         """(h, w) the pixels that, on some frame so far, were hidden and that no other frame could supply."""
         self._frames, self._noise = frames, noise
+        self._carrier = Carrier(0, 0)
+        self._waiting: list[_Waiting] = []
         self._past: Carried | None = None
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        waiting: list[_Waiting] = []
         before: Glimpse | None = None
         for source, sprites in self._frames:
             frame = unblend(source, sprites, self._noise)
@@ -51,48 +54,35 @@ class OverlayRemoval:
             if before is None:
                 height, width = source.shape[:2]
                 self.invented, self._carrier = np.zeros((height, width), bool), Carrier(width, height)
-                block = int(np.clip(BLOCK_PIXELS // (width * height), SHORTEST_BLOCK, LONGEST_BLOCK))
-            waiting.append(_Waiting(frame, motion_between(before or now, now), now.factor))
+            self._waiting.append(_Waiting(frame, motion_between(before or now, now)))
             before = now
-            if len(waiting) == 2 * block:
-                yield from self._finish(waiting, block)
-        yield from self._finish(waiting, len(waiting))
+            if self._is_full():
+                yield from self._finish(len(self._waiting) // 2)
+        yield from self._finish(len(self._waiting))
 
-    def _finish(self, waiting: list[_Waiting], count: int) -> Iterator[np.ndarray]:
-        """Yield the first frames, and take them off the list."""
-        for index, carried in self._backward(waiting):
+    def _is_full(self) -> bool:
+        held = sum(item.frame.pixels.nbytes + HOLE_BYTES * len(item.frame.holes) for item in self._waiting)
+        return len(self._waiting) >= (FEWEST_FRAMES if held > MOST_BYTES else MOST_FRAMES)
+
+    def _finish(self, count: int) -> Iterator[np.ndarray]:
+        """Yield this many of the waiting frames."""
+        waiting, carried = self._waiting, None
+        for index, item in reversed(list(enumerate(waiting))):
+            steps = None if carried is None else waiting[index + 1].motion.forward(item.frame.points)
+            carried = self._carrier.step(carried, item.frame, steps)
             if index < count + HANDOVER:
-                future, earlier = carried.in_place(), waiting[index].future
-                if earlier is not None:
-                    future = earlier.toward(future, np.full((2, 1), (index + 1) / (HANDOVER + 1), np.float32))
-                waiting[index].future = future
+                share = np.full((2, 1), min((index + 1) / (HANDOVER + 1), 1), np.float32)
+                future = carried.estimate
+                item.future = future if item.future is None else item.future.toward(future, share)
         for _ in range(count):
-            yield self._forward(waiting.pop(0))
+            yield self._finished(waiting.pop(0))
 
-    def _backward(self, waiting: list[_Waiting]) -> Iterator[tuple[int, Carried]]:
-        carried = None
-        for index in reversed(range(len(waiting))):
-            frame = waiting[index].frame
-            if carried is None:
-                carried = Carried.alone(frame)
-            else:
-                later = waiting[index + 1]
-                carried = self._carrier.step(carried, frame, steps_at(later.motion, frame.points, later.factor))
-            yield index, carried
-
-    def _forward(self, item: _Waiting) -> np.ndarray:
-        frame = item.frame
-        if self._past is None:
-            self._past = Carried.alone(frame)
-        else:
-            steps = steps_at(item.motion, frame.points, item.factor)
-            steps[:2] *= -1
-            self._past = self._carrier.step(self._past, frame, steps)
-        assert item.future is not None
-        past = self._past.in_place()
-        result = blend([past, item.future, frame.own])
-        self.invented.ravel()[frame.holes[frame.hidden & (np.maximum(past.seen, item.future.seen) < 0.5)]] = True
-        write(frame.pixels, frame.holes, result.colours)
+    def _finished(self, item: _Waiting) -> np.ndarray:
+        frame, future = item.frame, item.future or item.frame.own
+        self._past = self._carrier.step(self._past, frame, item.motion.backward(frame.points))
+        past = self._past.estimate
+        self.invented.ravel()[frame.holes[frame.hidden & (np.maximum(past.seen, future.seen) < 0.5)]] = True
+        write(frame.pixels, frame.holes, blend([past, future, frame.own]).colours)
         return cv2.cvtColor(frame.pixels, cv2.COLOR_RGBA2RGB)
 
 

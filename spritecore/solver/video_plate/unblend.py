@@ -11,29 +11,35 @@ import numpy as np
 
 from spritecore.solver.imaging.inpaint import spread
 from spritecore.solver.imaging.masks import blur, dilate, slope, within
-from spritecore.solver.state.frames import LOSSY, padded
-from spritecore.solver.video_plate.estimate import Estimate, blend
-from spritecore.solver.video_plate.sampling import neighbourhoods, planes, read
+from spritecore.solver.state.frames import LOSSY, padded, shrink
+from spritecore.solver.video_plate.estimate import Estimate, blend, luma
+from spritecore.solver.video_plate.sampling import interpolate, neighbourhoods, planes
 
 CONTEXT = 12
 """The pixels round the sprites that a fill is made from."""
-MATTE_ERROR = 0.3
-"""How far, in pixels, a sprite's edge may be from where it is drawn."""
+MATTE_ERROR = 0.1
+"""The share of an edge's contrast by which its matte may be wrong."""
 PAINT_ERROR = 2.0
 """How far a sprite's colour may be from the true one."""
-RINGING, RINGING_REACH = 0.03, 2
-"""A codec disturbs brightness by this share of an edge's contrast, for this many pixels round it."""
-BLEED, BLEED_REACH = 0.1, 3
-"""A codec smears colour by this share of an edge's contrast, for this many pixels round it."""
+RINGING = 0.02
+"""A codec disturbs brightness by this share of an edge's contrast, for a pixel or two round it."""
+BLEED, BLEED_REACH = 0.14, 3
+"""A codec smears colour by this share of an edge's contrast, for about this many pixels round it."""
 TRUSTED = 2.0
 """A pixel that is unblended with less error than this is as good as seen."""
-USABLE = 10.0
-"""A fill is made from the pixels that are unblended with less error than this."""
-FILL_ERROR, FILL_ERROR_GROWTH = 4.0, 1.0
-"""A fill's least error, and what each root of a pixel into the hole adds, as a multiple of the rim's roughness."""
+USABLE_BRIGHTNESS, USABLE_COLOUR = 15.0, 8.0
+"""A fill is made from the pixels that are unblended with less error than these."""
+FILL_ERROR = 4.0
+"""The least error of a fill's brightness."""
+FILL_GROWTH, ROUGHEST = 0.5, 12.0
+"""It grows by this multiple of the rim's roughness, up to this, for each root of a pixel into the hole."""
+FILL_COLOUR = 0.5
+"""Colour varies less than brightness, and its fill has this share of the error."""
+HIDING = 127
+"""A pixel is hidden under more alpha than this."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Unblended:
     pixels: np.ndarray
     """(h, w, 4) uint8 RGB and padding. The holes are scratch space, in which each step writes what it has."""
@@ -42,53 +48,59 @@ class Unblended:
     points: np.ndarray
     """(2, n) float32, their x and y."""
     hidden: np.ndarray
-    """(n,) whether the frame shows too little of each to unblend it."""
+    """(n,) whether each is mostly covered, and not just beside a sprite."""
     own: Estimate
+    """The frame's own guess at them."""
 
 
 def unblend(frame: np.ndarray, sprites: np.ndarray, noise: float) -> Unblended:
     """`frame` is (h, w, 3) uint8, and `sprites` (h, w, 4) straight uint8."""
-    pixels, width = padded(frame), frame.shape[1]
-    points, hidden, estimates = [np.empty((2, 0), int)], [np.empty(0, bool)], [Estimate.exact(np.empty((3, 0), "f"))]
-    for rectangle in neighbourhoods(cv2.extractChannel(sprites, 3) > 0, CONTEXT):
+    pixels, alpha = padded(frame), cv2.extractChannel(sprites, 3)
+    points, estimates = [np.empty((2, 0), np.intp)], [Estimate.exact(np.empty((3, 0), np.float32))]
+    for rectangle in neighbourhoods(alpha, CONTEXT):
         area = within(rectangle)
-        pixels[area], error = _subtract(pixels[area], sprites[area], noise)
-        inside = np.flatnonzero(error[1] > TRUSTED)
-        local = np.stack(np.divmod(inside, error.shape[2])[::-1])
-        crop = np.ascontiguousarray(pixels[area])
-        errors = error.reshape(2, -1).take(inside, 1)
-        direct = Estimate(read(crop, inside), errors, np.ones(len(inside), np.float32))
-        estimates.append(blend([direct, _fill(crop, error, inside, local.astype(np.float32))]))
+        behind, errors = _subtract(pixels[area], sprites[area], noise)
+        pixels[area] = behind
+        inside = np.flatnonzero(np.maximum(*errors) > TRUSTED)
+        local = np.stack(np.divmod(inside, behind.shape[1])[::-1])
+        colours = planes(behind.reshape(-1, 4).take(inside, 0))
+        direct = Estimate(colours, errors.reshape(2, -1).take(inside, 1), np.ones(len(inside), np.float32))
+        estimates.append(blend([direct, _fill(behind, errors, inside, local.astype(np.float32))]))
         points.append(local + np.array(rectangle[:2])[:, None])
-        hidden.append(sprites[area][..., 3].ravel().take(inside) > 127)
-    x, y = where = np.concatenate(points, 1)
-    return Unblended(
-        pixels, y * width + x, where.astype(np.float32), np.concatenate(hidden), Estimate.joined(estimates)
-    )
+    where = np.concatenate(points, 1)
+    holes = where[1] * frame.shape[1] + where[0]
+    return Unblended(pixels, holes, where.astype(np.float32), alpha.take(holes) > HIDING, Estimate.joined(estimates))
 
 
 def _subtract(pixels: np.ndarray, sprites: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
     """The (h, w, 4) pixels with the sprites taken out, and the (2, h, w) errors of their brightness and colour."""
     alpha = cv2.extractChannel(sprites, 3)
-    paint = cv2.cvtColor(sprites, cv2.COLOR_RGBA2mRGBA)
-    clear = cv2.cvtColor(255 - alpha, cv2.COLOR_GRAY2RGBA)
-    behind = cv2.divide(cv2.subtract(pixels, paint), clear, scale=255)
-    edges = cv2.max(slope(paint), slope(alpha))
-    brightness = MATTE_ERROR * edges.astype(np.float32) + np.float32(PAINT_ERROR / 255) * alpha
-    colour = brightness
+    cover = cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGBA)
+    paint = cv2.multiply(sprites, cover, scale=1 / 255)
+    behind = cv2.divide(cv2.subtract(pixels, paint), ~cover, scale=255)
+    # An edge matters as far as both the sprites and the frame have it: white on white leaves nothing behind.
+    drawn = cv2.max(slope(paint), slope(alpha))
+    grey, red, blue = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb))
+    edges = cv2.min(drawn, slope(grey))
+    tinted = cv2.min(drawn, dilate(cv2.add(slope(red), slope(blue)), 1))
+    errors = np.float32(MATTE_ERROR) * np.stack([edges, tinted]) + np.float32(PAINT_ERROR / 255) * alpha
     if noise > LOSSY:
-        colour = brightness + np.float32(BLEED) * blur(dilate(edges, BLEED_REACH - 1), 1)
-        brightness = brightness + np.float32(RINGING) * blur(dilate(edges, RINGING_REACH - 1), 1)
-    return behind, np.stack([brightness, colour]) * (255 / (255.5 - alpha.astype(np.float32)))
+        errors[0] += RINGING * blur(dilate(edges, 1), 1)
+        errors[1] += BLEED * blur(dilate(tinted, BLEED_REACH - 1), 2)
+    errors *= 255 / (np.float32(255.1) - alpha)
+    return behind, errors
 
 
-def _fill(pixels: np.ndarray, error: np.ndarray, inside: np.ndarray, points: np.ndarray) -> Estimate:
-    """The surroundings continued smoothly to some pixels, given both as places and as (2, n) points."""
-    known = error[0] < USABLE
+def _fill(pixels: np.ndarray, errors: np.ndarray, inside: np.ndarray, points: np.ndarray) -> Estimate:
+    """The surroundings continued smoothly to some pixels, which are given both as places and as (2, n) points."""
+    known = errors[0] < USABLE_BRIGHTNESS
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGBA2GRAY)
-    image = pixels.copy()
-    image[..., 3] = slope(grey)
-    filled = spread(image.astype(np.float32), known).reshape(-1, 4).take(inside, 0)
-    depth = cv2.distanceTransform((~known).view(np.uint8), cv2.DIST_L2, 3).ravel().take(inside).clip(1, 1e4)
-    expected = FILL_ERROR + FILL_ERROR_GROWTH * np.sqrt(depth) * filled[:, 3].clip(0, 12)
-    return Estimate(planes(filled), np.stack([expected, expected * 0.5]), np.zeros(len(inside), np.float32))
+    brightness = spread(grey[..., None].astype(np.float32), known).take(inside)
+    # Colour, and how rough the rim is, need only half the size.
+    coarse = shrink(cv2.merge([*cv2.split(pixels)[:3], slope(grey)]), 2).astype(np.float32)
+    clean = shrink((~known | (errors[1] > USABLE_COLOUR)).view(np.uint8) * 255, 2) == 0
+    *colours, roughness = interpolate(spread(coarse, clean), points / 2 - 0.25)
+    depth = cv2.distanceTransform((~known).view(np.uint8), cv2.DIST_L2, 3).take(inside).clip(1, max(known.shape))
+    error = FILL_ERROR + FILL_GROWTH * np.sqrt(depth) * np.minimum(roughness, ROUGHEST)
+    filled = np.stack(colours)
+    return Estimate(filled + (brightness - luma(filled)), np.stack([error, FILL_COLOUR * error]), np.zeros_like(error))
