@@ -9,8 +9,8 @@ from spritecore.model.motion import Motion
 
 SHAPE_SIDE = 100
 """Of the square or circle, centred on the origin, that is stretched to a hard window."""
-PIXELS_A_FEATHER = 48
-"""Enough for a player that takes the nearest pixel to show no steps."""
+PIXELS_A_FEATHER = 16
+"""A ramp needs few, since players interpolate."""
 MOST_SIDE = 2048
 
 
