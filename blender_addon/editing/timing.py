@@ -53,7 +53,7 @@ def retime(scene: bpy.types.Scene, owner: bpy.types.Object, delay: float, speed:
 
 
 def retime_all(scene: bpy.types.Scene, delay: float, speed: float) -> None:
-    """The scene's length, its markers, its camera and its strip follow."""
+    """The scene's length, its markers, its camera, its strip and the sound of its renders follow."""
     stretch = 1 / speed
     shift = scene.frame_start * (1 - stretch) + delay
     for owner in arrange.owners_in(scene):
@@ -63,6 +63,7 @@ def retime_all(scene: bpy.types.Scene, delay: float, speed: float) -> None:
     move_keys(filter(None, {*curves, animation.shutter(scene).fcurve}), stretch, shift)
     for marker in scene.timeline_markers:
         marker.frame = round(marker.frame * stretch + shift) if marker.frame > scene.frame_start else marker.frame
+    _record(scene, stretch, shift)
     end = scene.frame_end
     scene.frame_end = max(scene.frame_start, round((end + 1) * stretch + shift) - 1)
     showing.follow_length(scene, scene.frame_end - end)
@@ -70,11 +71,15 @@ def retime_all(scene: bpy.types.Scene, delay: float, speed: float) -> None:
 
 
 def shift_keys(owner: bpy.types.Object, stretch: float, shift: float) -> None:
-    kept = state(owner)
     with whole.still_as_solved(owner):
         move_keys(animation.all_fcurves(owner), stretch, shift)
-    kept.time_scale, kept.time_shift = kept.time_scale * stretch, kept.time_shift * stretch + shift
+    _record(owner, stretch, shift)
     shift_doubts(owner, stretch, shift)
+
+
+def _record(retimed: bpy.types.ID, stretch: float, shift: float) -> None:
+    kept = state(retimed)
+    kept.time_scale, kept.time_shift = kept.time_scale * stretch, kept.time_shift * stretch + shift
 
 
 def shift_doubts(sprite: bpy.types.Object, stretch: float, shift: float) -> None:

@@ -107,6 +107,8 @@ class SceneState(bpy.types.PropertyGroup):
     source_fps: FloatProperty(description="The rate at which the core counted those frames")
     source: StringProperty(description="The video's path")
     source_key: StringProperty()
+    time_scale: FloatProperty(default=1, description="What retiming all sprites has multiplied frames by")
+    time_shift: FloatProperty(description="And then added to them. The sound follows both")
     source_facts: StringProperty(description="What the core knows of the video, as JSON")
     job: StringProperty(description="The core's digest of the boxes and settings")
     backdrop: StringProperty(description="The background that the film's transparency was last chosen for")

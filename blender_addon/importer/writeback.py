@@ -46,6 +46,7 @@ def header(scene: bpy.types.Scene, stage: Stage) -> Result:
     """All but the sprites and groups."""
     kept = state(scene)
     markers = {stage.index(marker.frame) for marker in scene.timeline_markers if marker.name.startswith("Shot ")}
+    delay = stage.start * (kept.time_scale - 1) + kept.time_shift
     return Result(
         stage.width,
         stage.height,
@@ -58,6 +59,8 @@ def header(scene: bpy.types.Scene, stage: Stage) -> Result:
         shutter=stage.to_result("shutter", animation.shutter(scene).read_or_sample(stage.frames)),
         source_facts=SourceFacts.from_json(json.loads(kept.source_facts or "{}")),
         job=kept.job,
+        sound_speed=round(1 / kept.time_scale, 5),
+        sound_delay=round(delay * scene.render.fps_base / scene.render.fps, 5),
     )
 
 

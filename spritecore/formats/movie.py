@@ -28,7 +28,8 @@ def write(
     """In the format that the suffix names. If the source is gone or is another file now, the video is silent."""
     track = None
     if sound and scene.source and Path(scene.source).is_file() and not source_problem(scene):
-        track = Sound(Path(scene.source), scene.first_frame / scene.fps, scene.frame_count / scene.fps)
+        start = scene.first_frame / scene.fps - scene.sound_delay * scene.sound_speed
+        track = Sound(Path(scene.source), start, scene.frame_count / scene.fps, scene.sound_speed)
     samples = _each_picture(scene, render)
     write_video(path, _all_frames(scene, render, progress), scene.fps, track, samples, scene.source_facts, quality)
 

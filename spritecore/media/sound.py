@@ -1,6 +1,8 @@
 """The part of a source's sound that goes with a range of its frames."""
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
@@ -25,11 +27,34 @@ class Sound:
     start: float
     """Seconds after the clip's frame 0."""
     duration: float
+    """Seconds, as it is played."""
+    speed: float = 1.0
 
 
 def read_sound(sound: Sound) -> Iterator[av.AudioFrame]:
     """Stereo chunks timed from 0, with silence where the sound begins late. Nothing if the file has none."""
-    total, written = round(sound.duration * SAMPLE_RATE), 0
+    return _as_recorded(sound) if sound.speed == 1 else _stretched(_as_recorded(sound), sound.speed)
+
+
+def _stretched(chunks: Iterator[av.AudioFrame], speed: float) -> Iterator[av.AudioFrame]:
+    """At their own pitch. FFmpeg's filter at most halves or doubles the tempo cleanly, so it may take several."""
+    graph, steps, written = av.filter.Graph(), math.ceil(abs(math.log2(speed))), 0
+    graph.link_nodes(
+        graph.add_abuffer(sample_rate=SAMPLE_RATE, format="fltp", layout="stereo", time_base=Fraction(1, SAMPLE_RATE)),
+        *(graph.add("atempo", f"{speed ** (1 / steps):.9f}") for _ in range(steps)),
+        graph.add("aformat", "fltp"),
+        graph.add("abuffersink"),
+    ).configure()
+    for chunk in chain(chunks, [None]):
+        graph.push(chunk)
+        with suppress(av.BlockingIOError, av.EOFError):  # it has no more for now, or at all
+            while isinstance(ready := graph.pull(), av.AudioFrame):
+                ready.pts, written = written, written + ready.samples
+                yield ready
+
+
+def _as_recorded(sound: Sound) -> Iterator[av.AudioFrame]:
+    total, written = round(sound.duration * sound.speed * SAMPLE_RATE), 0
     for place, samples in _timed_samples(sound):
         if written and abs(place - written) < GAP:
             place = written

@@ -88,6 +88,10 @@ class Scene:
     source_facts: SourceFacts = field(default_factory=SourceFacts)
     job: str = ""
     """A digest of the boxes and settings that it was solved with."""
+    sound_speed: float = 1.0
+    """How fast the source's sound plays, once the scene has been retimed."""
+    sound_delay: float = 0.0
+    """The second of the scene at which the sound of `first_frame` is heard."""
 
     def ancestors(self, child: Sprite | Group) -> list[Group]:
         """Its group, that group's group, and so on."""

@@ -69,6 +69,9 @@ def _header(data: Json, path: Path) -> Scene:
             f"{width}x{height} for {frame_count} frames at {fps:g} a second is outside the limits "
             f"({MOST_TEXTURE_SIDE} pixels a side, {MOST_FRAMES} frames, {LEAST_FPS:g} to {MOST_FPS} a second)"
         )
+    sound_speed = number(data.get("sound_speed", 1), '"sound_speed"')
+    if not 1 / MOST_FRAMES <= sound_speed <= MOST_FRAMES:
+        raise ValueError(f'"sound_speed" must be from 1/{MOST_FRAMES} to {MOST_FRAMES}, not {sound_speed:g}')
     return Scene(
         width,
         height,
@@ -82,6 +85,8 @@ def _header(data: Json, path: Path) -> Scene:
         shutter=curve_from_json(data["shutter"], "shutter") if data.get("shutter") else USUAL_SHUTTER,
         source_facts=SourceFacts.from_json(expect(data.get("source_facts") or {}, dict, '"source_facts"')),
         job=_text(data, "job"),
+        sound_speed=sound_speed,
+        sound_delay=number(data.get("sound_delay", 0), '"sound_delay"'),
     )
 
 

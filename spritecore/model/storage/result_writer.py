@@ -33,6 +33,8 @@ def write(scene: Scene, folder: Path, write_pictures: Callable[[dict[Path, Pictu
         "source_facts": scene.source_facts.to_json(),
         "first_frame": int(scene.first_frame),
         "job": scene.job,
+        "sound_speed": float(scene.sound_speed),
+        "sound_delay": float(scene.sound_delay),
         "shot_starts": [int(frame) for frame in scene.shot_starts],
         "notes": list(scene.notes),
         "shutter": curve_to_json(scene.shutter),

@@ -198,7 +198,7 @@ def test_ungrouping_keeps_the_keys_of_a_slide(studio):
 def test_a_typed_duration_retimes_a_video_and_touch_ups(studio, tmp_path):
     scene = opened(studio, "video")
     sprites.retime(part="ALL_SPRITES", duration=16)
-    assert scene.frame_end == 16
+    assert (scene.frame_end, studio.written_back(scene).sound_speed) == (16, 0.5)
     assert differs(studio.render(scene, [1, 7, 15]), expected(studio, "video")[[0, 3, 7]]) < 0.004
     with pytest.raises(RuntimeError, match="is a video"):
         sprites.save_texture(sprite="Footage", filepath=str(tmp_path / "poster.png"))
@@ -210,6 +210,15 @@ def test_a_typed_duration_retimes_a_video_and_touch_ups(studio, tmp_path):
     opened(studio, "touch_ups")
     sprites.retime(part="ALL_SPRITES", speed=0.5)
     assert touched_up(studio) == [3, 4, 5, 6, 11, 12]
+
+
+def test_the_sound_is_retimed_with_all_sprites(studio, tmp_path):
+    scene = studio.load()
+    sprites.retime(part="ALL_SPRITES", speed=2, delay=6)
+    sprites.export(format="result", filepath=str(tmp_path / "quick"))
+    sprites.import_result(directory=str(tmp_path / "quick"))
+    for result in map(studio.written_back, (scene, studio.sprites)):
+        assert (result.sound_speed, result.sound_delay) == (2, 0.5)
 
 
 def test_an_entrance_takes_its_touch_ups_along_and_away(studio):

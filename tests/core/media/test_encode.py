@@ -128,6 +128,22 @@ def test_the_sound_of_a_range_stays_in_sync(tmp_path, beep, name, picture_start,
     assert open_clip(tmp_path / name).frame_count == 8
 
 
+@pytest.mark.parametrize("speed", [0.4, 1.6])
+def test_retimed_sound_keeps_its_pitch_and_its_place(tmp_path, beep, speed):
+    def heard(speed):
+        sound = Sound(beep(0, 0), 0.6, 0.8 / speed, speed)
+        write_video(tmp_path / "a.mov", smooth_frames(round(8 / speed)), 10, sound)
+        with av.open(tmp_path / "a.mov") as container:
+            resampler = av.AudioResampler("fltp", "mono")
+            chunks = [chunk for frame in container.decode(audio=0) for chunk in resampler.resample(frame)]
+        wave = np.concatenate([chunk.to_ndarray()[0] for chunk in chunks])
+        return np.flatnonzero(np.abs(wave) > 0.2).mean() / 48000, np.abs(np.fft.rfft(wave, 96000)).argmax() / 2
+
+    (when, pitch), (usual_when, usual_pitch) = heard(speed), heard(1)
+    assert when == pytest.approx(usual_when / speed, abs=0.025 / speed)
+    assert pitch == pytest.approx(usual_pitch, rel=0.02)
+
+
 def test_a_silent_source_gives_no_sound_track(tmp_path, encode, numbered):
     write_video(tmp_path / "a.mp4", smooth_frames(), 10, Sound(encode("source.mp4", numbered(6)), 0, 0.6))
     with av.open(tmp_path / "a.mp4") as container:
