@@ -24,10 +24,11 @@ from .handles import Handle, scratch_folder
 def refit(scene: bpy.types.Scene, sprites: Sequence[bpy.types.Object], tolerance: float) -> Task:
     """Keys that were edited by hand are never replaced."""
     chosen = [each for each in sprites if _has_track(each)]
-    skipped = ", ".join(each.name for each in sprites if each not in chosen)
+    skipped = ", ".join(each.name for each in sprites if state(each).track and each not in chosen)
     notes = [f"Left as they are, since their keys or pictures were edited: {skipped}."] if skipped else []
     if not chosen:
-        raise SpriteError(f"There is no measured motion to fit keys to, or its keys or picture were edited: {skipped}.")
+        why = f"The keys or pictures of {skipped} were edited" if skipped else "There is no measured motion"
+        raise SpriteError(f"{why}, so no keys can be fitted again.")
     stage, scene_handle, handles = Stage.as_built(scene), Handle.of(scene), list(map(Handle.of, chosen))
     result = writeback.to_result(scene, chosen, stage, as_filmed=False)
     result = _with_tracks(result, chosen, [True] * len(chosen))

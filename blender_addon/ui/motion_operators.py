@@ -126,7 +126,7 @@ class SPRITES_OT_retime(OnSprite, Edit, bpy.types.Operator):
         """Start the fields from the part's present length."""
         if self.measured == self.part:
             return False
-        is_given = not self.measured and self.by != "SPEED"
+        is_given = not self.measured and any(map(self.properties.is_property_set, ("duration", "seconds")))
         self.measured, self.present = self.part, 0
         with suppress(SpriteError):  # `run` says what is wrong
             self.present = timing.length(*self._subject(context), self.part)
@@ -143,7 +143,7 @@ class SPRITES_OT_retime(OnSprite, Edit, bpy.types.Operator):
         layout.prop(self, self._by().lower())
         if self.present:
             row, seconds = layout.row(), self.present / strips.rate(subject.need_scene(context))
-            row.alignment, row.active = "RIGHT", False
+            row.alignment = "RIGHT"
             row.label(text=f"From {self.present:.0f} frames, {seconds:.2f} seconds")
 
     def run(self, context: Context) -> None:

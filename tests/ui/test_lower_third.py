@@ -53,11 +53,15 @@ def lettering(window, frame):
     return np.flatnonzero((rows.min(-1) > 200).any(0)) * SIZE[0] / (right - left)
 
 
-def test_it_keeps_its_wipe_and_its_slide_when_its_text_is_replaced(window, sample, tmp_path):
+@pytest.fixture(autouse=True)
+def opened(window, sample, tmp_path):
     sample("320x180")
     api.save(lower_third(tmp_path), tmp_path / "third", with_preview=False)
     window.ask(f"bpy.ops.sprites.import_result(directory={str(tmp_path / 'third')!r})\nbpy.ops.sprites.dismiss()")
     window.click("edit")
+
+
+def test_it_keeps_its_wipe_and_its_slide_when_its_text_is_replaced(window):
     window.select("Name")
     old_half, old = lettering(window, 35), lettering(window, 60)
     window.click("replace_text")
@@ -84,3 +88,24 @@ def test_it_keeps_its_wipe_and_its_slide_when_its_text_is_replaced(window, sampl
     window.click("key_effect")
     assert window.ask("len(module('editing.poses').key_frames(bpy.data.objects['Name']))") == 3
     assert lettering(window, 44)[-1] < new[-1] - 200
+
+
+def test_the_dialogs_recolour_it_and_set_its_length(window):
+    window.ask("bpy.context.scene.frame_set(61)\nsetattr(bpy.context.window_manager, 'clipboard', '[0, 0, 1, 1]')")
+    window.do("mousemove", 500, 200)
+    window.ask("bpy.ops.sprites.recolour('INVOKE_DEFAULT', True, everywhere=True)")
+    window.do("mousemove", 462, 208, "mousemove_relative", 1, 1)  # the first of the new colours, which is the bar's
+    window.do("key", "ctrl+v")
+    window.do("mousemove", 450, 170)
+    window.do("key", "Return")
+    assert window.screen().getpixel(tuple(window.ask("on_screen(600, 395)"))) == pytest.approx((0, 0, 255), abs=3)
+
+    window.do("mousemove", 500, 200)
+    window.ask("bpy.ops.sprites.retime('INVOKE_DEFAULT', True, part='ALL_SPRITES')")
+    for row in (262, 288):  # By Seconds, and its field
+        window.do("mousemove", 495, row, "mousemove_relative", 1, 0)
+        window.do("click", 1)
+    window.do("type", "2.5")
+    window.do("key", "Return")
+    window.do("key", "Return")
+    assert window.ask("bpy.context.scene.frame_end") == 75
