@@ -11,6 +11,7 @@ import numpy as np
 
 from spritecore.model.affine import inverse_of
 from spritecore.solver.background.camera import canvas_of, find_camera
+from spritecore.solver.background.tint import find_tints
 from spritecore.solver.imaging.inpaint import smooth_surface, spread
 from spritecore.solver.imaging.masks import close, dilate, erode, largest_channel, length, pieces, slope, totals, warp
 from spritecore.solver.state.frames import Footage, padded, spread_out, to_planes
@@ -36,7 +37,15 @@ IMPRINT_RATIO, IMPRINT_CONTRAST = 1.5, 0.005
 
 def bare_background(footage: Footage) -> Layer:
     sampled = spread_out(len(footage), MOST_FRAMES)
-    frames, camera = footage.frames[sampled], find_camera(footage)
+    frames, tints = footage.frames[sampled], find_tints(footage)
+    if tints is not None:
+        frames = (
+            (frames - 255 * np.c_[tints, np.zeros(len(tints))][sampled, None, None])
+            .round()
+            .clip(0, 255)
+            .astype(np.uint8)
+        )
+    camera = find_camera(footage) if tints is None else None
     if camera is None:
         size, key = footage.size, 0
         poses = np.tile(pose_at(size[0] / 2, size[1] / 2), (len(footage), 1))
@@ -45,7 +54,7 @@ def bare_background(footage: Footage) -> Layer:
         poses, size, key = canvas_of(camera, footage.size)
         plate = _mosaic(frames, matrices_of(poses[sampled], (size[0] / 2, size[1] / 2)), size, footage.noise)
     texture = to_planes(np.dstack([plate, np.ones(plate.shape[:2])]), footage.device)
-    return Layer(Art(texture, (size[0] / 2, size[1] / 2), opaque=True), poses, key)
+    return Layer(Art(texture, (size[0] / 2, size[1] / 2), opaque=True), poses, key, tints=tints)
 
 
 def _mosaic(frames: np.ndarray, lookups: np.ndarray, size: tuple[int, int], noise: float) -> np.ndarray:

@@ -11,20 +11,23 @@ from spritecore.render.composite import render
 from spritecore.render.layers import patches
 from spritecore.render.pixels import Patch, to_straight, within
 from spritecore.solver.imaging.inpaint import spread
-from spritecore.solver.imaging.masks import dilate, extent, grown, largest_channel
+from spritecore.solver.imaging.masks import dilate, extent, grown, largest_channel, slope
 from spritecore.solver.lifting.flaws import flaws
-from spritecore.solver.lifting.ownership import COVERING, VIDEO
+from spritecore.solver.lifting.ownership import Owners
 from spritecore.solver.lifting.palette import palette_of
 from spritecore.solver.lifting.repaint import held_out, repainted, stacked
 from spritecore.solver.lifting.touch_ups import Cutting
+from spritecore.solver.lifting.working_scene import COVERING
 from spritecore.solver.state.frames import shrink
 from spritecore.solver.timeline.scan import Scan
 from spritecore.solver.video_plate import OverlayRemoval
 
 FRINGE = 3
 """Pixels round a sprite that hold its ringing and its colour's bleed, and so leave the video with it."""
-DAMPING = 0.02
-"""Keeps unblending from amplifying noise where a sprite lets little through."""
+DAMPING, EDGE = 0.02, 40
+"""Keeps unblending from amplifying noise where little shows through; and the contrast of a sprite that halves it."""
+AMISS = 10
+"""Levels. A backdrop that is further than this from the source beside a sprite cannot be trusted under it."""
 WRONG = 24
 """Levels. Within a flaw, the pixels that are further off than this are put right."""
 
@@ -45,7 +48,7 @@ class FramePass:
         self,
         frames: Sequence[int],
         behind: Scene,
-        owners: dict[int, np.ndarray],
+        owners: Owners,
         filmed: np.ndarray,
         dissolving: np.ndarray,
     ) -> Iterator[np.ndarray]:
@@ -63,14 +66,13 @@ class FramePass:
                 yield bare
                 continue
             before, backdrop = now, backdrop[..., : source.shape[2]]
-            foreign = self._enlarged(found == VIDEO) if found is not None and (found == VIDEO).any() else None
             claims = {} if found is None else {k: found == k for k in self._lifted if (found == k).any()}
-            if foreign is not None:
-                backdrop = self._corrected(backdrop, source, layers, list(claims.values()))
+            if filmed[frame]:
+                backdrop, foreign = self._corrected(backdrop, source, layers, list(claims.values()))
             for position, claim in claims.items():
                 self._repaint(frame, layers, self._lifted.index(position), self._enlarged(claim), source, backdrop)
             bare = self._without(layers, source, backdrop, foreign, frame) if filmed[frame] else backdrop
-            if filmed[frame] and dissolving[frame]:
+            if filmed[frame] and (dissolving[frame] or found is not None or foreign.any()):
                 bare = self._mended(frame, layers, source, bare)
             yield bare
 
@@ -110,31 +112,37 @@ class FramePass:
 
     def _corrected(
         self, backdrop: np.ndarray, source: np.ndarray, layers: Layers, claims: list[np.ndarray]
-    ) -> np.ndarray:
-        """The backdrop, with what it gets wrong round the sprites continued smoothly under them."""
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The backdrop with what it gets wrong round the sprites continued under them, and a small mask of that."""
         factor = self._scanned.factor
-        hidden = np.any([shrink(self._covered(layers).view(np.uint8) * 255, factor) > 0, *claims], 0)
-        if not hidden.any() or hidden.all():
-            return backdrop
+        hidden = dilate(np.max([shrink(self._covered(layers).view(np.uint8) * 255, factor) > 0, *claims], 0), 1)
         miss = shrink(source, factor).astype(np.float32) - shrink(backdrop, factor)
-        large = cv2.resize(spread(miss, ~dilate(hidden, 1)).round().astype(np.int16), None, fx=factor, fy=factor)
-        return cv2.add(backdrop, large[: self._size[1], : self._size[0]], dtype=cv2.CV_8U)
+        sizes = largest_channel(np.abs(miss))
+        if hidden.all() or not (sizes[dilate(hidden, 1) & ~hidden] > AMISS).any():
+            return backdrop, np.zeros_like(hidden)
+        # Sizes are spread too, because misses on either side of a sprite may cancel.
+        continued = spread(np.dstack([miss, sizes]), ~hidden)
+        large = cv2.resize(continued[..., :-1].round().astype(np.int16), None, fx=factor, fy=factor)
+        return cv2.add(backdrop, large[: self._size[1], : self._size[0]], dtype=cv2.CV_8U), continued[..., -1] > AMISS
 
     def _without(
-        self, layers: Layers, source: np.ndarray, backdrop: np.ndarray, foreign: np.ndarray | None, frame: int
+        self, layers: Layers, source: np.ndarray, backdrop: np.ndarray, foreign: np.ndarray, frame: int
     ) -> np.ndarray:
-        """The source, with the backdrop where the sprites are. In `foreign` the backdrop is known to be wrong."""
+        """The source, with the backdrop where the sprites are. In the small mask `foreign` that is only a guess."""
         covered = self._covered(layers)
         bare = cv2.copyTo(backdrop, covered.view(np.uint8), source.copy())
-        if foreign is None or not (doubtful := foreign & covered).any():
+        if not foreign.any() or not (doubtful := (foreign := self._enlarged(foreign)) & covered).any():
             return bare
         self.invented |= doubtful
         box = extent(doubtful)
         chosen = doubtful[within(box, (0, 0))]
-        guess, front = stacked(bare, (), box)[chosen], stacked(None, layers, box)[chosen]
+        front = stacked(None, layers, box)
+        # A sprite is least sure at its edges, and what it gets wrong there must not be printed in the video.
+        damping = DAMPING + (dilate(slope(front), 1)[chosen][:, None] / EDGE) ** 2
+        guess, front = stacked(bare, (), box)[chosen], front[chosen]
         through = 1 - front[:, 3:] / 255
         miss = stacked(source, (), box)[chosen] - front - through * guess
-        unblended = (guess + miss * through * (1 + DAMPING) / (through**2 + DAMPING)).clip(0, 255)
+        unblended = (guess + miss * through * (1 + DAMPING) / (through**2 + damping)).clip(0, 255)
         bare[within(box, (0, 0))][chosen] = to_straight(unblended[None])[0, :, : bare.shape[2]]
         # What still differs is in front of a sprite.
         if (wrong := self._wrong(layers, source, bare)) is not None and (wrong := wrong & foreign).any():

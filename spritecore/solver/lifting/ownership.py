@@ -5,27 +5,26 @@ frame to frame back to where it is drawn: an entrance that no pose fits. Everyth
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from spritecore.model.evaluate import scaled
 from spritecore.model.scene import Scene
-from spritecore.render.layers import patches
-from spritecore.render.pixels import Patch, within
 from spritecore.solver.imaging.masks import dilate, largest_channel, length, pieces, totals, touching
 from spritecore.solver.lifting.flaws import flaws
 from spritecore.solver.lifting.palette import MISS, mixtures, palette_of
-from spritecore.solver.timeline.scan import Scan
+from spritecore.solver.lifting.working_scene import COVERING, Layers, WorkingScene
 
 NOBODY, VIDEO = 0, 255
 """Any other owner is a sprite's position in the scene. Position 0 is always a background."""
-COVERING = 20
-"""The alpha, in levels, from which a pixel is on a sprite's body."""
+Owners = dict[int, np.ndarray]
+"""For each frame that is visibly wrong, the (rows, columns) uint8 owner of each wrong pixel."""
 REACH = 0.06
 """A stray piece may be this share of the frame's longer side from where its sprite is, or was a frame ago."""
-LARGEST_PIECE = 6
+AWAY_SECONDS = 1.5
+"""For this long before a sprite is first drawn, and after it is last, its pieces are expected in that place."""
+LARGEST_PIECE = 3
 """Times its sprite's area. Anything larger, such as a wipe in the colour of some text, is another thing."""
 MATCHED = 0.6
 """The share of a stray piece that has to be in its sprite's colours."""
@@ -48,96 +47,82 @@ class _Suspect:
     error: np.ndarray
     """(n, 3) int16 levels."""
     alike: dict[int, np.ndarray]
-    """For each lifted sprite, (n,) whether that pixel could be its colours."""
+    """For each sprite, (n,) whether that pixel could be its colours."""
     resting: np.ndarray
     owner: np.ndarray
 
 
 def find_owners(
-    scene: Scene, lifted: Sequence[int], scanned: Scan, frames: Sequence[int], underlay: Sequence[int]
-) -> dict[int, np.ndarray]:
-    """For each of these frames that is visibly wrong, the (rows, columns) uint8 owner of each wrong pixel.
+    work: WorkingScene, frames: Sequence[int], behind: list[int], staying: list[int], lifted: list[int]
+) -> Owners:
+    """The owners on those of these frames that are visibly wrong. The lists are of positions in the scene.
 
-    Only the sprites at the positions `lifted` can own any. The scene is seen over the colour `underlay`.
+    The sprites that are `staying` in the video make their claims too, on its behalf. One that is not among those
+    `behind` is drawn under the lifted ones all the same.
     """
-    small, side = shrunk(scene, scanned.factor), max(scene.width, scene.height)
-    palettes = {k: palette_of(scene.sprites[k].textures[0]) for k in lifted}
+    scene, scanned = work.scene, work.scanned
+    drawn = sorted(
+        {*behind, *staying, *lifted}, key=lambda k: k if k in behind or k in lifted else _under(k, lifted, scene)
+    )
+    palettes = {k: palette_of(scene.sprites[k].textures[0]) for k in (*lifted, *staying)}
     bodies: dict[int, np.ndarray] = {}
     suspects: dict[int, _Suspect] = {}
-    areas: dict[int, dict[int, int]] = {k: {} for k in lifted}
+    areas: dict[int, dict[int, int]] = {k: {} for k in palettes}
     before = None
-    for frame, *layers in zip(frames, *(patches(small, k, frames) for k in range(len(scene.sprites))), strict=True):
-        if (now := (scanned.distinct[frame], layers)) == before and frame - 1 not in suspects:
-            bodies[frame] = bodies[max(bodies)]
+    for frame, layers in zip(frames, work.layers(frames, drawn), strict=True):
+        if (now := (scanned.distinct[frame], layers)) == before and frame - 1 in bodies:
+            bodies[frame] = bodies[frame - 1]
+            if same := suspects.get(frame - 1):
+                suspects[frame] = replace(same, owner=same.owner.copy())
             continue
-        before, source = now, scanned.footage.frames[now[0]]
-        error = source[..., :3] - _composite(layers, source, underlay)
-        bodies[frame] = _bodies(layers, lifted, source)
-        for position, area in enumerate(np.bincount(bodies[frame].ravel()).tolist()):
-            if position and area:
-                areas[position][frame] = area
-        if (noticed := flaws(error, side, scanned.factor)).any():
+        before, error = now, work.source(frame) - work.composite(layers)
+        bodies[frame] = np.zeros(work.shape, np.uint8)
+        for position in (k for k in (*staying, *lifted) if k in layers):
+            body = work.alpha(layers[position]) > COVERING
+            bodies[frame][body] = position
+            areas[position] |= {frame: int(body.sum())} if body.any() else {}
+        if (noticed := flaws(error, max(scene.width, scene.height), scanned.factor)).any():
             differs = largest_channel(np.abs(error)) > 255 * (2 * scanned.footage.noise + 0.02)
             wrong = np.flatnonzero(touching(dilate(differs, 1), noticed) & differs)
-            suspects[frame] = _examine(wrong, source, error, layers, bodies[frame], palettes, underlay)
+            body = np.where(np.isin(bodies[frame], lifted), bodies[frame], NOBODY)
+            suspects[frame] = _examine(work, frame, layers, wrong, error, body, palettes)
     for frame, suspect in suspects.items():
         suspect.resting = _resting(frame, suspects, bodies[frame], scene.fps)
-    largest = {k: max(seen.values(), default=0) for k, seen in areas.items()}
     for step in (1, -1):
         for frame in sorted(suspects)[::step]:
-            nearby = [_territory(bodies[t], suspects.get(t)) for t in (frame, frame - step) if t in bodies]
-            homes = {k: bodies[min(seen, key=lambda t: abs(t - frame))] == k for k, seen in areas.items() if seen}
-            _claim_strays(suspects[frame], nearby, homes, largest)
-    owners = {t: _settled(suspect, bodies[t], side, scanned.factor) for t, suspect in suspects.items()}
+            claimants = (
+                _claimant(k, seen, frame, step, bodies, suspects, scene.fps) for k, seen in areas.items() if seen
+            )
+            _claim_strays(suspects[frame], [each for each in claimants if each.territory.any()], bodies[frame])
+    owners = {frame: _settled(work, suspect, bodies[frame], staying) for frame, suspect in suspects.items()}
     return {frame: found for frame, found in owners.items() if found.any()}
 
 
-def shrunk(scene: Scene, factor: int) -> Scene:
-    """The scene at the working size."""
-    return scaled(scene, 1 / factor, (-(-scene.width // factor), -(-scene.height // factor)))
-
-
-def body_of(patch: Patch) -> np.ndarray:
-    return patch.pixels[..., 3] * patch.opacity > COVERING
-
-
-def _composite(layers: Sequence[Patch | None], like: np.ndarray, underlay: Sequence[int]) -> np.ndarray:
-    canvas = np.full(like.shape, (*underlay, 255), np.float32)
-    for patch in filter(None, layers):
-        patch.lay_over(canvas)
-    return canvas[..., :3]
-
-
-def _bodies(layers: Sequence[Patch | None], lifted: Sequence[int], like: np.ndarray) -> np.ndarray:
-    """The frontmost lifted sprite on each pixel."""
-    found = np.zeros(like.shape[:2], np.uint8)
-    for position in lifted:
-        if patch := layers[position]:
-            found[within(patch.box, (0, 0))][body_of(patch)] = position
-    return found
+def _under(position: int, lifted: list[int], scene: Scene) -> float:
+    """A place in the order just behind the lifted sprites of this one's shot."""
+    return min(k for k in (*lifted, position) if scene.sprites[k].shot == scene.sprites[position].shot) - 0.5
 
 
 def _examine(
+    work: WorkingScene,
+    frame: int,
+    layers: Layers,
     wrong: np.ndarray,
-    source: np.ndarray,
     error: np.ndarray,
-    layers: Sequence[Patch | None],
     bodies: np.ndarray,
     palettes: dict[int, np.ndarray],
-    underlay: Sequence[int],
 ) -> _Suspect:
-    """A pixel on a sprite is its own at once if it shows the sprite's colours, or what is behind it."""
-    look, body = source.reshape(-1, 4)[wrong, :3].astype(np.float32), bodies.ravel()[wrong]
+    """A pixel on a lifted sprite is its own at once if it shows the sprite's colours, or what is behind it."""
+    look, body = work.source(frame).reshape(-1, 3)[wrong].astype(np.float32), bodies.ravel()[wrong]
     error = error.reshape(-1, 3)[wrong]
     behind = look - error
     for position in np.unique(body[body > 0]).tolist():
-        others = _composite([patch for k, patch in enumerate(layers) if k != position], source, underlay)
-        behind[body == position] = others.reshape(-1, 3)[wrong[body == position]]
+        behind[body == position] = work.composite(layers, position).reshape(-1, 3)[wrong[body == position]]
     alike = {k: (mixtures(look, behind, colours)[1].min(1) < 1) & (body <= k) for k, colours in palettes.items()}
-    owner = np.zeros(len(wrong), np.uint8)
+    owner, shows = np.zeros(len(wrong), np.uint8), length(look - behind) > MISS
     for position, matches in alike.items():
         owner[(body == position) & matches] = position
-        matches &= length(look - behind) > MISS
+        matches &= shows
     return _Suspect(wrong, error.astype(np.int16), alike, np.zeros(0, bool), owner)
 
 
@@ -162,35 +147,63 @@ def _territory(bodies: np.ndarray, suspect: _Suspect | None) -> np.ndarray:
     return bodies if suspect is None else np.where((owners := _painted(suspect, suspect.owner, bodies)), owners, bodies)
 
 
-def _claim_strays(
-    suspect: _Suspect, territories: list[np.ndarray], homes: dict[int, np.ndarray], areas: dict[int, int]
-) -> None:
+@dataclass(frozen=True)
+class _Claimant:
+    """A sprite, as it makes its claims on one frame."""
+
+    position: int
+    home: np.ndarray
+    """Its body on the nearest frame that draws it."""
+    territory: np.ndarray
+    """Where its pieces are to be expected."""
+    area: int
+
+
+def _claimant(
+    position: int,
+    areas: dict[int, int],
+    frame: int,
+    step: int,
+    bodies: dict[int, np.ndarray],
+    suspects: dict[int, _Suspect],
+    fps: float,
+) -> _Claimant:
+    """Where it is drawn, that is its territory. Where it is not, so is what it claimed a `step` ago."""
+    nearest = min(areas, key=lambda time: abs(time - frame))
+    home = bodies[nearest] == position
+    territory = home & (abs(nearest - frame) < AWAY_SECONDS * fps)
+    if nearest != frame and (before := suspects.get(frame - step)):
+        territory |= _painted(before, before.owner == position, home)
+    return _Claimant(position, home, territory, max(areas.values()))
+
+
+def _claim_strays(suspect: _Suspect, claimants: list[_Claimant], like: np.ndarray) -> None:
     """A changing piece that is mostly in the colours of sprites within reach is shared out among them.
 
-    So is one at rest, if it lies just where a sprite is on the nearest frame that draws it: in its `homes`.
+    So is one at rest, if it lies just where a sprite was before its track was lost.
     """
-    like, free = territories[0], suspect.owner == NOBODY
+    free = suspect.owner == NOBODY
     labels, count = pieces(dilate(_painted(suspect, free, like), 1))
     labels = labels.ravel()[suspect.wrong] * free
-    sizes, room = totals(labels, count), np.zeros(count)
-    claimant, nearest, matched = np.zeros_like(suspect.owner), np.full(len(free), np.inf), np.zeros_like(free)
-    at_home = np.zeros_like(free)
-    for position, alike in suspect.alike.items():
-        own = np.max([each == position for each in territories], 0)
-        if not (alike & free).any() or not own.any():
+    winner, nearest = np.zeros_like(suspect.owner), np.full(len(free), np.inf)
+    matched, at_home = np.zeros((2, len(free)), bool)
+    for each in claimants:
+        if not (alike := suspect.alike[each.position] & free).any():
             continue
-        distance = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L2, 3).ravel()[suspect.wrong]
-        is_near = totals(labels, count, alike & (distance < REACH * max(like.shape))) > 0
-        room += is_near * LARGEST_PIECE * areas[position]
-        matched |= alike & is_near[labels]
-        at_home |= alike & dilate(homes[position], 1).ravel()[suspect.wrong]
-        # A pixel in a sprite's colours goes to it before any that is merely nearer.
-        distance = np.where(is_near[labels], distance + ~alike * max(like.shape), np.inf)
-        claimant[distance < nearest], nearest = position, np.minimum(nearest, distance)
+        distance = cv2.distanceTransform((~each.territory).view(np.uint8), cv2.DIST_L2, 3).ravel()[suspect.wrong]
+        is_near = (totals(labels, count, alike & (distance < REACH * max(like.shape))) > 0)[labels]
+        matched |= alike & is_near
+        at_home |= alike & dilate(each.home, 1).ravel()[suspect.wrong]
+        # Being in a sprite's colours counts for as much as being a reach nearer. Ties go to a lifted sprite.
+        distance = np.where(is_near, distance + ~alike * REACH * max(like.shape), np.inf)
+        winner[distance < nearest], nearest = each.position, np.minimum(nearest, distance)
+    sizes = totals(labels, count)
     moves = totals(labels, count, suspect.resting) < RESTING_SHARE * sizes
     moves |= totals(labels, count, at_home) > AT_HOME * sizes
-    taken = free & (moves & (sizes < room) & (totals(labels, count, matched) > MATCHED * sizes))[labels]
-    suspect.owner[taken] = claimant[taken]
+    taken = free & (moves & (totals(labels, count, matched) > MATCHED * sizes))[labels]
+    for each in claimants:
+        claim = taken & (winner == each.position)
+        suspect.owner[claim & (totals(labels, count, claim) < LARGEST_PIECE * each.area)[labels]] = each.position
 
 
 def _nearest(territory: np.ndarray) -> np.ndarray:
@@ -200,7 +213,7 @@ def _nearest(territory: np.ndarray) -> np.ndarray:
     return territory
 
 
-def _settled(suspect: _Suspect, bodies: np.ndarray, side: int, factor: int) -> np.ndarray:
+def _settled(work: WorkingScene, suspect: _Suspect, bodies: np.ndarray, staying: list[int]) -> np.ndarray:
     """The owners, with the foreign pixels shared out, less any owner whose own part of the error would not show."""
     free, owner = suspect.owner == NOBODY, suspect.owner.copy()
     host = _nearest(_territory(bodies, suspect)).ravel()[suspect.wrong]
@@ -208,8 +221,9 @@ def _settled(suspect: _Suspect, bodies: np.ndarray, side: int, factor: int) -> n
     labels = labels.ravel()[suspect.wrong]
     is_own = (totals(labels, count, host > 0) > ON_BODY * totals(labels, count))[labels] & (host > 0)
     owner[free] = np.where(is_own, host, VIDEO)[free]
+    owner[np.isin(owner, staying)] = VIDEO
     for each in np.unique(owner):
         part = _painted(suspect, (suspect.error * (owner == each)[:, None]).astype(np.float32), bodies)
-        if not flaws(part, side, factor).any():
+        if not flaws(part, max(work.scene.width, work.scene.height), work.scanned.factor).any():
             owner[owner == each] = NOBODY
     return _painted(suspect, owner, bodies)

@@ -124,6 +124,7 @@ def _remnant(plate: np.ndarray, image: np.ndarray, hint: Hint, others: np.ndarra
 def painted_over(background: Layer, frame: int, mask: np.ndarray, behind: np.ndarray, doubt: np.ndarray) -> Layer:
     """The background with part of it replaced by a picture in one frame's pixels."""
     art = background.art
+    behind = behind if background.tints is None else behind - background.tints[frame]
     masked, picture, unsure = (
         warp(plane, background.matrices[frame], art.size, extend=True)
         for plane in (mask.astype(np.float32), behind, doubt)

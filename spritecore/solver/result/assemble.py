@@ -8,7 +8,10 @@ from itertools import chain, count
 import numpy as np
 
 from spritecore.keyframes import fit_motion
+from spritecore.keyframes.channel import fit_channel
+from spritecore.keyframes.samples import Samples
 from spritecore.model.boxes import Box
+from spritecore.model.effects import COLOUR_CHANNELS, Colour, Effects
 from spritecore.model.motion import Track
 from spritecore.model.scene import Sprite
 from spritecore.render.pixels import to_straight
@@ -18,6 +21,8 @@ from spritecore.solver.state.layer import Layer
 from spritecore.solver.state.pose import OPACITY, matrices_of
 from spritecore.solver.state.texture import BOLD, Art
 
+TINT_SLACK = 1.5 / 255
+"""How far the curves of a background's colour may stray from what was measured."""
 INSIDE = 0.8
 """A sprite that was found belongs to a box that holds this share of it."""
 
@@ -98,6 +103,12 @@ def named(sprites: Sequence[Sprite], groups: Sequence[tuple[Box, ...]]) -> list[
     return done
 
 
+def _colour(tints: np.ndarray) -> Colour:
+    slack = np.full(len(tints), TINT_SLACK)
+    curves = (fit_channel(Samples(values.astype(float), slack)) for values in tints.T)
+    return Colour.of(**dict(zip(COLOUR_CHANNELS[3:], curves, strict=True)))
+
+
 def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None, reduction: int) -> Sprite:
     art = layer.art if layer.art.opaque else layer.art.trimmed(1)
     textures, index = [to_straight(art.image * 255)], None
@@ -125,4 +136,5 @@ def _to_sprite(layer: Layer, size: tuple[int, int], tolerance: float | None, red
         confidence=round(layer.confidence, 3),
         doubtful_frames=() if layer.doubtful is None else tuple(np.flatnonzero(layer.doubtful).tolist()),
         is_background=art.opaque,
+        effects=Effects(colour=None if layer.tints is None else _colour(layer.tints)),
     )

@@ -57,6 +57,8 @@ class Layer:
     """(frames,) where it fits badly."""
     visible: np.ndarray | None = None
     """(frames,) the share of it that is on the frame and not covered."""
+    tints: np.ndarray | None = None
+    """(frames, 3) what is added to the colour of a background that changes colour."""
 
     @cached_property
     def lookups(self) -> np.ndarray:
@@ -93,6 +95,12 @@ class Layer:
 
     def draw(self, frames: np.ndarray, places: Places) -> Tensor:
         """(n, 4, p) premultiplied colour, opacity included, at some places on each of these frames."""
+        drawn = self._untinted(frames, places)
+        if self.tints is not None:
+            drawn[:, :3] += drawn.new_tensor(self.tints[frames])[..., None] * drawn[:, 3:]
+        return drawn
+
+    def _untinted(self, frames: np.ndarray, places: Places) -> Tensor:
         poses, changing = self.poses[frames], np.flatnonzero(self.changing[frames])
         opacity = poses[:, OPACITY]
         unmoved = not len(changing) and (poses[:, :OPACITY] == poses[0, :OPACITY]).all()
@@ -134,5 +142,6 @@ class Layer:
             pins=tuple(np.flatnonzero(np.isin(frames, self.pins)).tolist()),
             looks=self.looks and replace(self.looks, index=self.looks.index[frames]),
             doubtful=None if self.doubtful is None else self.doubtful[frames],
+            tints=None if self.tints is None else self.tints[frames],
             visible=None if self.visible is None else self.visible[frames],
         )

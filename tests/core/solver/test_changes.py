@@ -1,5 +1,7 @@
 """What one order of unchanging sprites cannot show: shots, changing looks, and swaps of depth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from known_ads import (
@@ -11,6 +13,7 @@ from known_ads import (
     pictures,
     recolouring_ad,
     scene_of,
+    simple_ad,
     swapping_ad,
     two_shots,
     wiping_ad,
@@ -19,6 +22,7 @@ from known_ads import (
 from spritecore.bench import animations, artwork
 from spritecore.bench.prompts import boxes_at
 from spritecore.bench.scenes import place
+from spritecore.model.effects import Colour, Effects
 
 
 @pytest.mark.parametrize(("dissolve", "boxed"), [(0, True), (4, True), (4, False)], ids=["cut", "dissolve", "no boxes"])
@@ -103,3 +107,16 @@ def test_sprites_that_swap_depth_render_right(disc_height):
         )
         assert np.abs(got - want).sum() < 0.07 * want.sum()
     assert trial.frame_errors().max() < 0.004
+
+
+@pytest.mark.parametrize("boxed", [True, False], ids=["boxed", "discovered"])
+def test_a_background_that_changes_colour_is_one_picture_with_keys(boxed):
+    background, *sprites = simple_ad(artwork.gradient((128, 96), "seagreen", "teal")).sprites
+    ramp = animations.keyed([(0, 0), (15, 1)], animations.LINEAR)
+    tinted = replace(
+        background, effects=Effects(colour=Colour.of(offset_r=ramp.scaled(0.5), offset_g=ramp.scaled(-0.4)))
+    )
+    trial = Trial(replace(simple_ad(), sprites=[tinted, *sprites]), None if boxed else [])
+    trial.assert_recovered()
+    assert trial.found.sprites[0].content == "picture"
+    assert len(trial.found.sprites[0].effects.colour.curves["offset_r"].keys) == 2
