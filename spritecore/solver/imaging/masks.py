@@ -1,5 +1,7 @@
 """Small image operations on the host, for the steps that reason about shapes."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -127,6 +129,11 @@ def corners_of(rectangle: Rectangle) -> np.ndarray:
 
 def area(rectangle: Rectangle) -> int:
     return max(rectangle[2] - rectangle[0], 0) * max(rectangle[3] - rectangle[1], 0)
+
+
+def around(boxes: Sequence[Rectangle]) -> Rectangle:
+    (x0, y0), (x1, y1) = np.min(boxes, 0)[:2].tolist(), np.max(boxes, 0)[2:].tolist()
+    return x0, y0, x1, y1
 
 
 def grown(rectangle: Rectangle, margin: int, size: tuple[int, int]) -> Rectangle:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spritecore.render.pixels import Patch, Rectangle, premultiply, within
-from spritecore.solver.imaging.masks import extent, largest_channel
+from spritecore.solver.imaging.masks import around, extent, largest_channel
 from spritecore.solver.lifting.palette import mixtures
 
 RIGHT = 8
@@ -23,11 +23,6 @@ def stacked(base: np.ndarray | None, layers: Sequence[Patch | None], box: Rectan
     for patch in filter(None, layers):
         patch.lay_over(canvas, box)
     return canvas
-
-
-def around(boxes: Sequence[Rectangle]) -> Rectangle:
-    (x0, y0), (x1, y1) = np.min(boxes, 0)[:2].tolist(), np.max(boxes, 0)[2:].tolist()
-    return x0, y0, x1, y1
 
 
 def repainted(

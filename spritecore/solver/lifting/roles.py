@@ -8,7 +8,7 @@ import numpy as np
 from spritecore.model import affine
 from spritecore.model.clip import spread
 from spritecore.model.scene import Scene, Sprite
-from spritecore.solver.imaging.masks import largest_channel
+from spritecore.solver.imaging.masks import area, around, extent, largest_channel
 from spritecore.solver.lifting.ownership import NOBODY, RESTING_SECONDS, VIDEO, Owners, find_owners
 from spritecore.solver.lifting.working_scene import COVERING, Layers, WorkingScene
 
@@ -16,6 +16,8 @@ SAMPLED_FRAMES = 60
 """Whether one sprite passes in front of another is judged on this many frames at most."""
 OVERLAP, HIDING = 0.01, 25
 """It does if it overlaps this share of the other, and without it those pixels would be this many levels further off."""
+MOST_TOUCH_UP_BYTES = 1_000_000_000
+"""Touch-ups are held in memory, so a sprite that would take a scene's past this stays in the video."""
 STILL = 0.25
 """Pixels that a sprite's corners may move from one frame to the next while it rests."""
 
@@ -49,17 +51,35 @@ def plan(work: WorkingScene, frames: Sequence[int], boxed: Sequence[int] | None)
 
     planned = without(suspects)
     scraps = {k for k in suspects if _is_scrap(work, k, planned[1])}
-    return planned if scraps == suspects else without(scraps)
+    planned = planned if scraps == suspects else without(scraps)
+    while costly := _too_costly(work, *planned):
+        scraps |= costly
+        planned = without(scraps)
+    return planned
+
+
+def _too_costly(work: WorkingScene, roles: Roles, owners: Owners) -> set[int]:
+    """The lifted sprites that have to be given up for the others' touch-ups to fit in memory."""
+    sizes, frames = dict.fromkeys(roles.lifted, 0), sorted(owners)
+    if 4 * work.scene.width * work.scene.height * len(frames) * len(sizes) <= MOST_TOUCH_UP_BYTES:
+        return set()
+    for frame, layers in zip(frames, work.layers(frames, roles.lifted), strict=True):
+        for position in sizes.keys() & set(np.unique(owners[frame]).tolist()):
+            boxes = [extent(owners[frame] == position), *([layers[position].box] if position in layers else [])]
+            sizes[position] += 4 * area(around(boxes)) * work.scanned.factor**2
+    cheapest_first = sorted(sizes, key=sizes.__getitem__)
+    totals = np.cumsum([sizes[k] for k in cheapest_first])
+    return {k for k, total in zip(cheapest_first, totals, strict=True) if total > MOST_TOUCH_UP_BYTES}
 
 
 def _roles(work: WorkingScene, kept: list[int], boxed: Sequence[int] | None) -> Roles:
     backgrounds = [k for k in kept if work.scene.sprites[k].is_background]
     sprites = [k for k in kept if k not in backgrounds]
-    if boxed is None or set(boxed) == set(sprites):
+    if boxed is None or set(boxed) >= set(sprites):
         return Roles(sprites, backgrounds, [])
     frames = spread(work.scene.frame_count, SAMPLED_FRAMES)
     samples = dict(zip(frames, work.layers(frames, kept), strict=True))
-    lifted, behind = list(boxed), backgrounds
+    lifted, behind = [k for k in sprites if k in boxed], backgrounds
     for position in (k for k in sprites if k not in boxed):
         gain = max((_gain_over(work, samples, position, k) for k in lifted if k < position), default=-np.inf)
         # One that overlaps and puts nothing right holds a copy of the lifted sprite, which must not fill in for it.

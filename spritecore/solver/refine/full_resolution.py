@@ -19,7 +19,7 @@ from spritecore.solver.refine.finer_texture import large_frames, magnify, with_f
 from spritecore.solver.refine.parallel import solve_each
 from spritecore.solver.state.frames import Footage, padded
 from spritecore.solver.state.layer import Layer, Looks
-from spritecore.solver.state.pose import SCALE_X, magnified
+from spritecore.solver.state.pose import OPACITY, SCALE_X, magnified
 from spritecore.solver.state.stack import Stack
 from spritecore.solver.timeline.scan import least_noise, read_small
 from spritecore.solver.tracking.follow import polish
@@ -29,8 +29,8 @@ BATCH_BYTES = 200_000_000
 """Full-size frames are polished in batches of this size."""
 VIEW_BYTES = 1_500_000_000
 """Textures are solved from fewer frames each if together they would take more than this."""
-MOST_LOOK_BYTES = 2_000_000_000
-"""A job is refused if the looks of its flexible sprites would take more than this."""
+MOST_LOOK_BYTES = 1_000_000_000
+"""The looks of a shot's flexible sprites may take this much. What does not fit is left to the video."""
 NOISIEST, LEAST_REDUCED_NOISE = 6 / 255, 2 / 255
 """The most noise that is assumed of these frames, and the least if they are read smaller than the clip's."""
 BACKGROUND_POLISH, SPRITE_POLISH = Precision(probes=6000), Precision(probes=3000)
@@ -81,13 +81,7 @@ def enlarge(stack: Stack, original: Original, effort: Effort, report: Callable[[
             f"The background travels so far that its picture would be over {MOST_TEXTURE_SIDE} pixels long. "
             "Choose a part of the clip with --frames FIRST:LAST."
         )
-    looks = sum(layer.looks.textures.numel() for layer in stack.layers if layer.looks) * original.factor**2
-    if looks > MOST_LOOK_BYTES:
-        raise SpriteError(
-            f"The sprites that change their look would need {looks / 1e9:.1f} GB of pictures, "
-            f"and a job may have {MOST_LOOK_BYTES / 1e9:g}. "
-            "Choose a part with --frames FIRST:LAST, or use --quality draft."
-        )
+    stack = _affordable(stack, original.factor)
     layers = [_enlarged(layer, original.factor) for layer in stack.layers]
     frames = views_of_all(stack, effort.detail_views, original.frames_in(VIEW_BYTES))
     if effort.magnifies:
@@ -95,6 +89,21 @@ def enlarge(stack: Stack, original: Original, effort: Effort, report: Callable[[
     layers = _sharpen(layers, *next(original.read(frames, len(frames))), effort, lambda done: report(0.7 * done))
     layers = _fit_every_frame(layers, original, effort, lambda done: report(0.7 + 0.3 * done))
     return [layer.with_poses(magnified(layer.poses, original.reduction, original.reduction)) for layer in layers]
+
+
+def _affordable(stack: Stack, factor: int) -> Stack:
+    """The sprites with the most bytes of looks lose them, and are then absent from those frames."""
+    sizes = {
+        index: looks.textures.numel() * factor**2 for index in stack.sprites if (looks := stack.layers[index].looks)
+    }
+    while sum(sizes.values()) > MOST_LOOK_BYTES:
+        index = max(sizes, key=sizes.__getitem__)
+        layer = stack.layers[index]
+        poses = layer.poses.copy()
+        poses[layer.changing, OPACITY] = 0
+        stack = stack.put(index, replace(layer, poses=poses, looks=None))
+        del sizes[index]
+    return stack
 
 
 def _enlarged(layer: Layer, factor: int) -> Layer:

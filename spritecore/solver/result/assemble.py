@@ -55,6 +55,8 @@ def to_sprites(
     sprites, shot = [], -1
     for layer in layers:
         shot += layer.art.opaque
+        if not layer.art.opaque and not layer.present.any():
+            continue
         boxes = _enclosing(layer, groups, distinct, size) if layer.hint is None else groups[layer.hint]
         if not boxes and not layer.art.opaque:
             boxes = (box_of(layer, int(np.searchsorted(distinct, layer.key)), 1, size),)

@@ -25,7 +25,7 @@ def describe(sprites: Sequence[Sprite], groups: Sequence[tuple[Box, ...]], missi
             corners = ", ".join(f"{value:g}" for value in boxes[0].box)
             notes.append(
                 f"There is nothing in the box of {boxes[0].name or f'Sprite {number}'} ({corners}) "
-                "but the background or other sprites, so it gave no sprite."
+                "that could be lifted off the background and the other sprites, so it gave no sprite."
             )
     if groups and (unboxed := [sprite.name for sprite in found if sprite.boxes not in groups]):
         notes.append(f"Something that had no box passes in front, and was lifted too: {', '.join(unboxed)}.")

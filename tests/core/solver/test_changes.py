@@ -112,11 +112,11 @@ def test_sprites_that_swap_depth_render_right(disc_height):
 @pytest.mark.parametrize("boxed", [True, False], ids=["boxed", "discovered"])
 def test_a_background_that_changes_colour_is_one_picture_with_keys(boxed):
     background, *sprites = simple_ad(artwork.gradient((128, 96), "seagreen", "teal")).sprites
-    ramp = animations.keyed([(0, 0), (15, 1)], animations.LINEAR)
+    ramp = animations.keyed([(12, 0), (20, 1)], animations.LINEAR)
     tinted = replace(
         background, effects=Effects(colour=Colour.of(offset_r=ramp.scaled(0.5), offset_g=ramp.scaled(-0.4)))
     )
-    trial = Trial(replace(simple_ad(), sprites=[tinted, *sprites]), None if boxed else [])
+    trial = Trial(replace(simple_ad(), frame_count=24, sprites=[tinted, *sprites]), None if boxed else [])
     trial.assert_recovered()
     assert trial.found.sprites[0].content == "picture"
     assert len(trial.found.sprites[0].effects.colour.curves["offset_r"].keys) == 2

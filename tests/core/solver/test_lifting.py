@@ -182,3 +182,14 @@ def test_an_odd_clip_comes_back_looking_the_same(kind, seed):
     frames = odd_clip(kind, seed)
     boxes = [spritecore.Box(len(frames) - 1, (6, 8, 46, 44))] * (seed % 2)
     assert worst_patch(decompose(spritecore.ArrayClip(frames, 10), boxes), frames / np.float32(255)) < 0.15
+
+
+def test_what_would_not_fit_in_memory_stays_in_the_video(monkeypatch):
+    monkeypatch.setattr("spritecore.solver.lifting.roles.MOST_TOUCH_UP_BYTES", 1000)
+    truth = simple_ad()
+    background, card, arrow = truth.sprites
+    result = lifted(replace(truth, sprites=[background, with_curves(card, opacity=FROM_FRAME_8), arrow]), truth)
+    assert [(sprite.name, sprite.content) for sprite in result.sprites] == [
+        ("Background", "video"),
+        ("Arrow", "picture"),
+    ]
