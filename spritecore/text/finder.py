@@ -1,13 +1,12 @@
 """Lines of drawn lettering in a picture."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
 import torch
 
-from spritecore.text.network import INK, LINE, STRIDE, WEIGHTS, LetteringNet
+from spritecore.text.network import INK, LINE, STRIDE, WEIGHTS, load_network
 
 LEAST_INK = 0.3
 """Thin strokes cover no pixel fully, so this much makes a pixel part of a letter."""
@@ -35,14 +34,6 @@ class Line:
         return box[0] - x, box[1] - y, box[2] - x, box[3] - y
 
 
-@cache
-def _network() -> LetteringNet:
-    network = LetteringNet()
-    with np.load(WEIGHTS) as weights:
-        network.load_state_dict({name: torch.from_numpy(each) for name, each in weights.items()})
-    return network.eval()
-
-
 @torch.inference_mode()
 def find_lettering(picture: np.ndarray, zoom: float = 1) -> np.ndarray:
     """(h, w, 3) 0..1, the planes INK, TRIM and LINE of an (h, w, 3) uint8 picture.
@@ -53,7 +44,7 @@ def find_lettering(picture: np.ndarray, zoom: float = 1) -> np.ndarray:
     across, down = max(round(width * zoom), 1), max(round(height * zoom), 1)
     shown = cv2.resize(picture, (across, down), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
     shown = cv2.copyMakeBorder(shown, 0, -down % STRIDE, 0, -across % STRIDE, cv2.BORDER_REPLICATE)
-    logits = _network()(torch.from_numpy(shown)[None].permute(0, 3, 1, 2) / 255)
+    logits = load_network(WEIGHTS)(torch.from_numpy(shown)[None].permute(0, 3, 1, 2) / 255)
     planes = logits[0, :, :down, :across].sigmoid().permute(1, 2, 0).contiguous().numpy()
     return cv2.resize(planes, (width, height), interpolation=cv2.INTER_LINEAR if zoom < 1 else cv2.INTER_AREA)
 

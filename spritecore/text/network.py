@@ -1,8 +1,11 @@
 """A small U-Net that tells, for each pixel of a picture, how much of it is drawn lettering."""
 
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -40,3 +43,11 @@ class LetteringNet(nn.Module):
             coarse = functional.interpolate(self.narrow[level](features), scale_factor=2)
             features = self.up[level](levels[level] + coarse)
         return functional.pixel_shuffle(self.leave(features), 2)
+
+
+@cache
+def load_network(path: Path) -> LetteringNet:
+    network = LetteringNet()
+    with np.load(path) as weights:
+        network.load_state_dict({name: torch.from_numpy(each) for name, each in weights.items()})
+    return network.eval()

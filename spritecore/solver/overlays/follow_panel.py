@@ -14,6 +14,8 @@ SAMPLES = 24
 THINNEST = 3
 MOVE_COST = 5.0
 """The gain that a side must add, for each doubling of its distance from where it was or is expected."""
+BORDER_GAIN = 8.0
+"""For each pixel of a side that rests on the frame's border, where it has no edge to hold it."""
 LEAST_SIDE_FIT = 0.2
 
 
@@ -59,13 +61,14 @@ class PanelFollower:
         believed = [each for each in choices if self._is_believable(each, last, before)]
         if not believed:
             return None
-        best = max(
-            believed,
-            key=lambda each: (
-                each.gains.sum() * (1 - 0.01 * (each.box != self._body).sum())
-                - MOVE_COST * (each.box != last.box).sum()
-            ),
-        )
+        on_border = np.isin(self._body, (0, *frame.shape[:2]))
+
+        def worth(placing: _Placing) -> float:
+            away = placing.box != self._body
+            kept = 1 - 0.01 * away.sum() - 0.2 * (away & on_border).sum()
+            return placing.gains.sum() * kept - MOVE_COST * (placing.box != last.box).sum()
+
+        best = max(believed, key=worth)
         self._trail.append(best)
         moved = best.box != self._body
         box = self._body + moved * (self._exact(frame, best.box) - self._exact_rest) if moved.any() else OPEN
@@ -129,6 +132,8 @@ class PanelFollower:
             for side, inward in ((axis, 1), (axis + 2, -1)):
                 gain = self._across(image, rows, places, inward).gains(opacity).mean(0) * (high - low)
                 distance = np.minimum(np.abs(places - last[side]), np.abs(places - expected[side]))
+                if self._body[side] in (0, places[-1]):
+                    gain[self._body[side]] = BORDER_GAIN * (high - low)
                 # An edge scores alike on three neighbouring places, of which the middle one is right.
                 ends.append(np.convolve(gain, [0.25, 0.5, 0.25], "same") - MOVE_COST * np.log2(1 + distance))
             flanks = [

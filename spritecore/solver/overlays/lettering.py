@@ -10,22 +10,25 @@ import cv2
 import numpy as np
 
 from spritecore.solver.imaging.inpaint import spread
-from spritecore.solver.imaging.masks import blur, dilate, dot, erode, length, pieces, subsample, totals
+from spritecore.solver.imaging.masks import blur, dilate, erode, length, pieces, subsample, totals
 from spritecore.solver.overlays.overlay import TRUSTED
 from spritecore.solver.overlays.trim import find_trim
+from spritecore.solver.overlays.unmixing import NOISE, unmix
 from spritecore.text.finder import find_lettering
 from spritecore.text.network import INK
 
-NOISE = 0.02
 SAME_INK = 0.07
 """Trusted colours within this distance are one ink."""
 SURE = 0.85
 """The network is seldom wrong about a pixel that it gives this much ink."""
 MANY_INKS = 0.15
 """Lettering has several colours if this share of its sure pixels are not of its main ink."""
-THIN = 1.15
-MIX = 1
-LEE = 1
+PLAIN_IF_THICK, PLAIN_IF_THIN = 0.85, 1.15
+"""An ink is white or black if its error is under this share of a coloured one's. Thin strokes have no say."""
+LEAST_LEEWAY, LEEWAY = 0.05, 1.5
+"""How far the network's ink may be off: everywhere, and times p(1 - p) where it gives p."""
+SECOND_ZOOM = 1.4
+"""The network errs in other places on a picture that is enlarged by this, so the two answers are averaged."""
 FAINTEST = 0.04
 
 
@@ -46,18 +49,18 @@ def matte_lettering(
     if _is_one_ink(held, found * zone, ink):
         # Once the ink is known, the network can be shown it as white on dark, however faint it was.
         stretched = 1 - distance / blur(dilate(distance, int(size / 6) + 2), int(size / 6) + 2).clip(SAME_INK)
-        found = (found + MIX * _ink_in(np.dstack([stretched.clip(0, 1)] * 3), zoom)) / (1 + MIX)
+        found = (found + _ink_in(np.dstack([stretched.clip(0, 1)] * 3), zoom)) / 2
     likely, taken = _with_whole_letters(found * zone, distance < SAME_INK, zone), dilate((found > 0.3) & ~zone, grain)
     behind, doubt = _backdrop(held, dilate(likely > 0.25, grain) | taken, bare)
     colours = _colours(held, likely, behind, ink)
-    leeway, prior = 0.04 + likely * (1 - likely) * LEE, likely
+    leeway, prior = LEAST_LEEWAY + LEEWAY * likely * (1 - likely), likely
     faintest = _clearest(views, ink, -1)
     sights = [(held, behind), (faintest, spread(faintest, ~(dilate(likely > 0.25, grain) | taken)))]
     if plain := _as_white_or_black(sights, likely, colours):
         colours, prior = np.full_like(held, plain[0]), likely * plain[1]
 
     def letters(under: np.ndarray, doubt: np.ndarray) -> np.ndarray:
-        alpha = _unmix(held, colours, under, doubt, prior, leeway) * (dilate(likely > 0.2, grain) & zone)
+        alpha = unmix(held, colours, under, doubt, prior, leeway) * (dilate(likely > 0.25, grain) & zone)
         strongest = under + (plain[1] if plain else 1) * (colours - under)
         return _without_strays(alpha, likely, length((held - strongest) @ TRUSTED.T), strongest, under)
 
@@ -74,7 +77,8 @@ def matte_lettering(
 
 
 def _ink_in(picture: np.ndarray, zoom: float) -> np.ndarray:
-    return find_lettering((picture * 255).round().astype(np.uint8), zoom)[..., INK]
+    shown = (picture * 255).round().astype(np.uint8)
+    return (find_lettering(shown, zoom)[..., INK] + find_lettering(shown, SECOND_ZOOM * zoom)[..., INK]) / 2
 
 
 def _core(likely: np.ndarray) -> np.ndarray | None:
@@ -172,21 +176,8 @@ def _as_white_or_black(
     change, toward = (shown - behind) @ TRUSTED.T, alpha * (level - behind) @ TRUSTED.T
     opacity = min(float((change * toward).sum() / max((toward**2).sum(), 1e-6)), 1)
     plain, coloured = (length(change - each).mean() for each in (opacity * toward, alpha * (own - behind) @ TRUSTED.T))
-    allowed = 0.85 if _core(likely) is not None else THIN
+    allowed = PLAIN_IF_THIN if _core(likely) is None else PLAIN_IF_THICK
     return (level, opacity) if opacity > 0.2 and plain < allowed * coloured else None
-
-
-def _unmix(
-    held: np.ndarray, front: np.ndarray, behind: np.ndarray, doubt: np.ndarray, prior: np.ndarray, leeway: np.ndarray
-) -> np.ndarray:
-    """(h, w) how much of `front` lies over `behind`, which is known within `doubt`. `prior` holds within `leeway`."""
-    contrast = (front - behind) @ TRUSTED.T
-    strength = dot(contrast, contrast) + 1e-6
-    measured = (dot((held - behind) @ TRUSTED.T, contrast) / strength).clip(0, 1)
-    # An edge that only chroma shows is blurred, and says less.
-    blurred = 0.2**2 * 4 * measured * (1 - measured) * (1 - contrast[..., 0] ** 2 / strength) ** 2
-    variance = (NOISE**2 + ((1 - np.minimum(measured, prior + 0.3)) * doubt) ** 2) / strength + blurred
-    return measured + (prior - measured) * variance / (variance + leeway**2)
 
 
 def _without_strays(

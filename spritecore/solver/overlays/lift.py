@@ -7,13 +7,16 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from spritecore.solver.imaging.masks import Rectangle, dilate, filled, grown, length, within
+from spritecore.solver.imaging.inpaint import spread
+from spritecore.solver.imaging.masks import Rectangle, dilate, erode, extent, filled, grown, length, slope, within
+from spritecore.solver.overlays.emblems import cut_out, matte_emblem
 from spritecore.solver.overlays.lettering import matte_lettering
 from spritecore.solver.overlays.life import with_life
-from spritecore.solver.overlays.overlay import AT_REST, TRUSTED, Cutout, Overlay
+from spritecore.solver.overlays.overlay import AT_REST, OPACITY, TRUSTED, Cutout, Overlay, overlap
 from spritecore.solver.overlays.panels import Spans, find_panel, matte_panel
 from spritecore.solver.overlays.reel import Reel
 from spritecore.solver.overlays.views import Crop
+from spritecore.solver.proposals.segmenter import Segmenter
 from spritecore.text.finder import find_lettering, split_lines
 from spritecore.text.network import INK
 
@@ -61,15 +64,15 @@ def _cutout(pixels: np.ndarray | None, crop: Crop) -> Cutout | None:
     return None if pixels is None or pixels[..., 3].sum() < LEAST_INK else Cutout(pixels, crop.corner).trimmed()
 
 
-def unchanged_frames(reel: Reel, key: int, box: Rectangle, mask: np.ndarray) -> list[int]:
-    """The frames round `key` on which most of the masked pixels of a box keep their colour."""
+def unchanged_frames(reel: Reel, key: int, box: Rectangle, mask: np.ndarray, seconds: float, share: float) -> list[int]:
+    """The frames round `key`, up to so long to each side, on which this share of the masked pixels of a box keep their colour."""
     wanted, found = reel[key][within(box)][mask].astype(np.float32), [key]
     for step in (1, -1):
-        for frame in range(key + step, key + step * reel.lasting(FIRST_LOOK), step):
+        for frame in range(key + step, key + step * reel.lasting(seconds), step):
             if frame not in reel.frames:
                 break
             change = length((reel[frame][within(box)][mask] - wanted) @ TRUSTED.T) / 255
-            if np.quantile(change, 0.7) > UNCHANGED:
+            if np.quantile(change, share) > UNCHANGED:
                 break
             found.append(frame)
     return sorted(found)
@@ -92,7 +95,7 @@ def begin_lettering(reel: Reel, key: int, box: Rectangle, slack: int, others: Se
         sizes += [len(letters)] * int(mine)
     size = min(max(sizes, default=height), height)
     taken = crop.covered_by([each for each in others if each.kind != "panel"], [key])
-    ours = (ours if ours.any() else inside & (planes[..., INK] > 0.4)) & ~taken
+    ours &= ~taken
     if ours.sum() < LEAST_INK:
         return None
     near, far = (cv2.distanceTransform((~each).view(np.uint8), cv2.DIST_L2, 3) for each in (ours, theirs | taken))
@@ -101,12 +104,66 @@ def begin_lettering(reel: Reel, key: int, box: Rectangle, slack: int, others: Se
 
     def paint(overlay: Overlay, gain: int) -> Cutout | None:
         large = replace(crop, gain=gain)
-        ends = [t for t in (overlay.life.start - 2, overlay.life.stop + 1) if t in reel.frames and overlay.fits]
-        views, bare = large.views(large.some_of(overlay.whole_frames), overlay), large.views(ends) if ends else []
+        views, bare = large.views(large.some_of(overlay.whole_frames), overlay), large.bare_views(overlay)
         shown = min(zoom / gain * (1.0 if height * zoom > EASY_HEIGHT / 2 else min(gain, 2)), 1)
-        return _cutout(matte_lettering(views, large.enlarged(zone), shown, size * gain, list(bare)), large)
+        return _cutout(matte_lettering(views, large.enlarged(zone), shown, size * gain, bare), large)
 
-    return _begin("lettering", unchanged_frames(reel, key, crop.box, core), paint)
+    return _begin("lettering", unchanged_frames(reel, key, crop.box, core, FIRST_LOOK, 0.7), paint)
+
+
+def begin_emblem(
+    reel: Reel, key: int, box: Rectangle, slack: int, others: Sequence[Overlay], frames: Sequence[int] = ()
+) -> Lifted | None:
+    """What holds still in a box while the footage changes: on `frames`, or else for as long as the box looks alike."""
+    crop = Crop(reel, grown(box, slack + 8, reel.size))
+    if not frames:
+        edges = slope(cv2.cvtColor(reel[key][within(box)], cv2.COLOR_RGB2GRAY))
+        frames = unchanged_frames(reel, key, box, edges <= np.median(edges), 3 * FIRST_LOOK, 0.25)
+    return _begin("emblem", frames, _emblem_painter(crop, grown(box, slack, reel.size), others, None))
+
+
+def begin_marks(
+    reel: Reel, lettering: Overlay, part: Rectangle, others: Sequence[Overlay], any_colour: bool
+) -> Lifted | None:
+    """What else in a part of the frame holds as still as this lettering, or comes and goes with it."""
+    ink = None if any_colour else lettering.cutout.ink
+    paint = _emblem_painter(Crop(reel, grown(part, 8, reel.size)), part, [*others, lettering], ink)
+    cutout = paint(lettering, 1) if len(lettering.whole_frames) > 2 else None
+    return Lifted(replace(lettering, cutout=cutout), paint) if cutout else None
+
+
+def _emblem_painter(crop: Crop, part: Rectangle, others: Sequence[Overlay], ink: np.ndarray | None) -> Painter:
+    def paint(overlay: Overlay, gain: int) -> Cutout | None:
+        large = replace(crop, gain=gain)
+        frames = large.some_of(overlay.whole_frames)
+        stillest = min(frames, key=lambda frame: np.abs(overlay.poses[frame][:OPACITY]).sum())
+        zone, known = (
+            filled(large.local(part), large.size),
+            large.covered_by([each for each in others if each.kind != "panel"], [stillest]),
+        )
+        return _cutout(matte_emblem(large.views(frames, overlay), zone, large.bare_views(overlay), known, ink), large)
+
+    return paint
+
+
+def begin_outlined(reel: Reel, key: int, box: Rectangle, segmenter: Segmenter) -> Lifted | None:
+    """What the segmenter finds in a box, if it holds still as a graphic does. It is for when the footage does too."""
+    crop = Crop(reel, grown(box, 8 + max(box[2] - box[0], box[3] - box[1]) // 4, reel.size))
+    masks = segmenter.segment(reel[key][within(crop.box)] / np.float32(255), crop.local(box))
+    if masks is None:
+        return None
+    shape = max(masks, key=lambda mask: overlap(extent(mask), crop.local(box)))
+    if not erode(shape, 1).any() or shape.all():
+        return None
+
+    def paint(overlay: Overlay, gain: int) -> Cutout | None:
+        large = replace(crop, gain=gain)
+        held = np.median(large.views(large.some_of(overlay.whole_frames), overlay), 0).astype(np.float32) / 255
+        mask = cv2.resize(shape.astype(np.float32), large.size, interpolation=cv2.INTER_CUBIC) > 0.5
+        return _cutout(cut_out(held, mask, spread(held, ~dilate(mask, 2 * gain))), large)
+
+    frames = unchanged_frames(reel, key, crop.box, erode(shape, 1), FIRST_LOOK, 0.9)
+    return _begin("emblem", frames, paint) if len(frames) >= min(reel.lasting(FIRST_LOOK), len(reel.frames)) else None
 
 
 def begin_panel(reel: Reel, frames: Sequence[int], spans: Spans, fronts: Sequence[Overlay]) -> Lifted | None:

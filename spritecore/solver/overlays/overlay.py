@@ -41,6 +41,17 @@ class Cutout:
         x0, y0, x1, y1 = extent(self.alpha > 0.4 * self.alpha.max())
         return x0 + self.corner[0], y0 + self.corner[1], x1 + self.corner[0], y1 + self.corner[1]
 
+    @property
+    def ink(self) -> np.ndarray:
+        """(3,) its usual straight colour, where it is boldest."""
+        bold = self.pixels[self.alpha > 0.9 * self.alpha.max()]
+        return np.median(bold[:, :3] / bold[:, 3:], 0)
+
+    def within(self, box: Rectangle) -> np.ndarray:
+        """(h, w, 4) this part of the frame, at rest."""
+        x0, y0, x1, y1 = box
+        return warp(self.pixels, affine.shift(x0 - self.corner[0], y0 - self.corner[1]), (x1 - x0, y1 - y0))
+
     def trimmed(self, margin: int = 2) -> "Cutout":
         x0, y0, _, _ = box = extent(self.alpha > 0)
         pixels = np.pad(self.pixels[within(box)], ((margin, margin), (margin, margin), (0, 0)))
@@ -67,7 +78,7 @@ class Overlay:
         """The frames that show all of it at full strength: those on which it rests, if it does for a while."""
         whole = [t for t, pose in sorted(self.poses.items()) if pose[OPACITY] > 0.93 and np.isinf(pose[WINDOW]).all()]
         resting = [t for t in whole if not self.poses[t][:OPACITY].any()]
-        return resting if len(resting) > 2 else whole
+        return resting if len(resting) > 0.3 * len(whole) else whole
 
     def matrix(self, frame: int) -> np.ndarray:
         """(2, 3) from the frame at rest to this one."""

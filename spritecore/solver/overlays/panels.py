@@ -19,7 +19,8 @@ LEAST_SUPPORT = 0.3
 LEAST_GAIN, LEAST_SIDE_GAIN = 0.7, 0.15
 """The log-likelihood that a blend must gain for each pixel of the outline, and of its poorest side."""
 ALPHAS = np.linspace(1, 0.2, 17).tolist()
-TRANSLUCENCY_COST = 0.1
+WIDEST_BAND = 0.3
+TRANSLUCENCY_COST = 0.3
 """The gain that a translucent panel needs over an opaque one. Over plain footage, they look alike."""
 FLAT, MOSTLY = 0.04, 0.88
 """An opaque panel is plain if this share of it is within this distance of one colour."""
@@ -54,7 +55,11 @@ def find_panel(views: np.ndarray, hidden: np.ndarray, spans: Spans, borders: Rec
             if x1 - x0 > 6 and y1 - y0 > 6:
                 sides = upright[x0], down[y0, x0:x1].mean(), upright[x1], down[y1, x0:x1].mean()
                 support = [each for each, *pair in zip(sides, box, borders, strict=True) if pair[0] != pair[1]]
-                if support and min(support) > LEAST_SUPPORT:
+                # A panel that runs to the frame's side must show along the way.
+                ways = [np.s_[: lefts[-1]]] * (x0 == borders[0]) + [np.s_[rights[0] : -1]] * (x1 == borders[2])
+                levels = [y for y in (y0, y1) if y not in borders[1::2]]
+                runs = all(down[levels, way].mean() > LEAST_SUPPORT for way in ways if down[levels, way].size)
+                if support and runs and min(support) > LEAST_SUPPORT:
                     rectangles.append((min(support) + np.mean(support) + 0.02 * len(support), box))
     blends = [(_blend(views, hidden, box, borders), box) for _, box in sorted(rectangles, reverse=True)[:TRIED]]
     found = [(blend.gain, box) for blend, box in blends if blend]
@@ -80,7 +85,8 @@ def _pairs(views: np.ndarray, hidden: np.ndarray, box: Rectangle, borders: Recta
     x0, y0, x1, y1 = box
     corner = min(x1 - x0, y1 - y0) // 3
     rows, columns = np.arange(y0 + corner, y1 - corner)[:, None], np.arange(x0 + corner, x1 - corner)[:, None]
-    sides = (rows, [x0 + 1, x0 - 2]), ([y0 + 1, y0 - 2], columns), (rows, [x1 - 2, x1 + 1]), ([y1 - 2, y1 + 1], columns)
+    gap = np.array([1, -2]) if min(x1 - x0, y1 - y0) < 24 else np.array([2, -3])
+    sides = (rows, x0 + gap), (y0 + gap, columns), (rows, x1 - 1 - gap), (y1 - 1 - gap, columns)
     pairs = []
     for (y, x), place, border in zip(sides, box, borders, strict=True):
         if place != border and (clear := ~hidden[y, x].any(1)).any():
@@ -99,7 +105,9 @@ def _blend(views: np.ndarray, hidden: np.ndarray, box: Rectangle, borders: Recta
     inner, outer = np.concatenate(sides).swapaxes(0, 1)
     plain = np.log(FAINT_STEP**2 + length((inner - outer) @ TRUSTED.T) ** 2)
     blends = []
-    for alpha in ALPHAS:
+    # One edge alone is no proof that a large part of the frame is tinted.
+    is_band = len(sides) > 1 or min(x1 - x0, y1 - y0) < WIDEST_BAND * (borders[3] - borders[1])
+    for alpha in ALPHAS if is_band else ALPHAS[:1]:
         colour = np.median(body if alpha == 1 else inner - (1 - alpha) * outer, 0).clip(0, alpha)
         # Whatever shows through must be a colour that footage can have.
         through = body - colour
@@ -108,7 +116,8 @@ def _blend(views: np.ndarray, hidden: np.ndarray, box: Rectangle, borders: Recta
         gains = plain - np.log(FAINT_STEP**2 + misses**2)
         poorest = min(each.mean() for each in np.split(gains, np.cumsum([len(side) for side in sides])[:-1]))
         if possible.mean() > (MOSTLY if alpha == 1 else 0.9) and poorest > LEAST_SIDE_GAIN:
-            blends.append(Blend(alpha, colour, gains.mean() - TRANSLUCENCY_COST * (alpha < 1)))
+            doubted = bool(blends) and blends[0].alpha == 1
+            blends.append(Blend(alpha, colour, gains.mean() - TRANSLUCENCY_COST * doubted))
     return max((blend for blend in blends if blend.gain > LEAST_GAIN), key=lambda blend: blend.gain, default=None)
 
 

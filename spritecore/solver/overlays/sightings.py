@@ -1,11 +1,11 @@
 """Where to begin when nothing is boxed: lines of lettering on a few frames a second, linked while they stay put."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spritecore.solver.imaging.masks import Rectangle, area, within
+from spritecore.solver.imaging.masks import Rectangle, area, length, within
 from spritecore.solver.overlays.overlay import overlap
 from spritecore.solver.overlays.reel import Reel
 from spritecore.text.finder import Line, find_lettering, split_lines
@@ -14,7 +14,7 @@ INTERVAL = 0.24
 """Seconds between the frames that are looked at."""
 FAR_ZOOM, TALL = 0.4, 45
 """Lines taller than this many pixels are also looked for on a picture that is reduced to this."""
-LEAST_CERTAINTY = 0.72
+LEAST_CERTAINTY = 0.78
 SAME_INK = 0.75
 """Lines are one if their ink correlates this well."""
 
@@ -23,8 +23,9 @@ SAME_INK = 0.75
 class Sighting:
     frame: int
     line: Line
-    """As it looks on that frame, which is the middle one of those that show it here."""
-    count: int
+    """As it looks on that frame, which is the middle one of those that show it here at full strength."""
+    contrast: float
+    count: int = 1
     """The number of frames that were looked at and show it here."""
 
 
@@ -32,18 +33,19 @@ def sight_lettering(reel: Reel, frames: range, part: Rectangle, report: Callable
     """The lines within a part of these frames. Those that rest come first, and the largest of them first of all."""
     stride = reel.lasting(INTERVAL)
     sightings: list[Sighting] = []
-    chains: list[list[tuple[int, Line]]] = []
+    chains: list[list[Sighting]] = []
     for frame in frames[min(stride, len(frames)) // 2 :: stride]:
-        sightings += [_summary(chain) for chain in chains if chain[-1][0] < frame - 2 * stride]
-        chains = [chain for chain in chains if chain[-1][0] >= frame - 2 * stride]
+        sightings += [_summary(chain) for chain in chains if chain[-1].frame < frame - 2 * stride]
+        chains = [chain for chain in chains if chain[-1].frame >= frame - 2 * stride]
         for line in _lines(reel[frame], part):
-            if same := [chain for chain in chains if _likeness(chain[-1][1], line) > SAME_INK]:
-                same[0].append((frame, line))
+            sighting = Sighting(frame, line, _contrast(reel[frame], line))
+            if same := [chain for chain in chains if _likeness(chain[-1].line, line) > SAME_INK]:
+                same[0].append(sighting)
             else:
-                chains.append([(frame, line)])
+                chains.append([sighting])
         report((frame - frames.start) / len(frames))
     sightings += map(_summary, chains)
-    return sorted(sightings, key=lambda each: (each.count == 1, -each.line.ink.sum() * each.count**0.3))
+    return sorted(sightings, key=lambda each: (each.count == 1, -each.line.ink.sum() * each.contrast * each.count**0.3))
 
 
 def _lines(picture: np.ndarray, part: Rectangle) -> list[Line]:
@@ -74,5 +76,13 @@ def _likeness(first: Line, second: Line) -> float:
     return float((a * b).sum() / np.sqrt((first.ink**2).sum() * (second.ink**2).sum()))
 
 
-def _summary(chain: Sequence[tuple[int, Line]]) -> Sighting:
-    return Sighting(*chain[len(chain) // 2], len(chain))
+def _contrast(picture: np.ndarray, line: Line) -> float:
+    crop = picture[within(line.box)]
+    ink, rest = (np.average(crop, (0, 1), each + 1e-6) for each in (line.ink**2, (1 - line.ink) ** 2))
+    return float(length(ink - rest))
+
+
+def _summary(chain: Sequence[Sighting]) -> Sighting:
+    strong = np.quantile([each.contrast for each in chain], 0.75) * 0.85
+    clear = [each for each in chain if each.contrast >= strong]
+    return replace(clear[len(clear) // 2], count=len(chain))

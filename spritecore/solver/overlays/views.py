@@ -54,6 +54,11 @@ class Crop:
             views.append(warp(picture, affine.chain(matrix, affine.shift(*self.corner)), self.size, extend=True))
         return np.array(views)
 
+    def bare_views(self, overlay: Overlay) -> list[np.ndarray]:
+        """The crop just before an overlay comes and just after it has gone, once it has been followed."""
+        ends = [t for t in (overlay.life.start - 2, overlay.life.stop + 1) if t in self.reel.frames and overlay.fits]
+        return list(self.views(ends)) if ends else []
+
     def covered_by(self, overlays: Sequence[Overlay], frames: Sequence[int]) -> np.ndarray:
         """(h, w) the pixels that these overlays touch on any of the frames."""
         mask = np.zeros_like(self.reel[frames[0]][within(self.box)][..., 0], bool)

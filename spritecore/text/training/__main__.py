@@ -1,4 +1,4 @@
-"""Train the lettering network from nothing, on one processor. docs/architecture.md lists what it was given."""
+"""Train the lettering network, on one processor. docs/architecture.md lists what it was given."""
 
 import argparse
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from spritecore.text.network import WEIGHTS, LetteringNet
+from spritecore.text.network import WEIGHTS, LetteringNet, load_network
 from spritecore.text.training.samples import SIDE, sample
 
 BATCH, CROP = 8, (96, 128)
@@ -36,10 +36,10 @@ def _batch(random: np.random.Generator, pool: list[np.ndarray]) -> torch.Tensor:
     return torch.from_numpy(np.ascontiguousarray(crops)).permute(0, 3, 1, 2) / 255
 
 
-def train(photos: list[np.ndarray], fonts: list[Path], steps: int, output: Path) -> None:
-    random = np.random.default_rng(0)
+def train(photos: list[np.ndarray], fonts: list[Path], steps: int, output: Path, start: Path | None) -> None:
+    random = np.random.default_rng(int(start is not None))
     torch.manual_seed(0)
-    network = LetteringNet()
+    network = load_network(start).train() if start else LetteringNet()
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     # Muon learns in far fewer steps than Adam, but takes only matrices: it is given flat views of the inner kernels.
     kernels = [each for each in network.parameters() if each.ndim == 4][1:-1]
@@ -77,10 +77,12 @@ def main() -> None:
     parser.add_argument("fonts", type=Path, help="a folder of font files")
     parser.add_argument("--steps", type=int, default=12000)
     parser.add_argument("--output", type=Path, default=WEIGHTS)
+    parser.add_argument("--start", type=Path, help="weights to go on from, in place of random ones")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    train(list(_photos(arguments.photos)), sorted(arguments.fonts.iterdir()), arguments.steps, arguments.output)
+    photos, fonts = list(_photos(arguments.photos)), sorted(arguments.fonts.iterdir())
+    train(photos, fonts, arguments.steps, arguments.output, arguments.start)
 
 
 if __name__ == "__main__":

@@ -23,17 +23,17 @@ def sample(random: Random, photos: Sequence[np.ndarray], fonts: Sequence[Path]) 
     picture, truth = _backdrop(random, photos, fonts), np.zeros((SIDE, SIDE, 3), np.float32)
     top = int(random.integers(-8, 40))
     while top < SIDE - 10:
-        size = SMALLEST_TYPE * (LARGEST_TYPE / SMALLEST_TYPE) ** random.random() ** 1.15
+        size = SMALLEST_TYPE * (LARGEST_TYPE / SMALLEST_TYPE) ** random.random() ** 1.3
         ink, line = _line(random, fonts, size, top)
         if random.random() < 0.2:
             _add_panel(random, picture, ink, size)
         trim = _add_lettering(random, picture, ink, size)
         truth = np.maximum(truth, np.dstack([ink, trim, line]))
         top += int(size * random.uniform(1.05, 1.5) + random.choice([0, 25, 70]) * random.random())
-    if random.random() < 0.3:
+    if random.random() < 0.2:
         softness = random.uniform(0.3, 0.75)
         picture, truth = (cv2.GaussianBlur(each, (0, 0), softness) for each in (picture, truth))
-    quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(55, 98))]
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(62, 99))]
     compressed = cv2.imdecode(cv2.imencode(".jpg", _bytes(picture)[..., ::-1], quality)[1], cv2.IMREAD_COLOR_RGB)
     return np.dstack([np.asarray(compressed), _bytes(truth)])
 
@@ -65,7 +65,7 @@ def _crop(random: Random, photos: Sequence[np.ndarray]) -> np.ndarray:
     crop = np.rot90(max(crops, key=lambda each: cv2.Laplacian(each, cv2.CV_16S).std()), random.integers(4))
     crop = crop[..., random.permutation(3)] if random.random() < 0.4 else crop
     mean = crop.mean()
-    return np.ascontiguousarray(((crop - mean) * random.uniform(0.6, 2) + mean + random.normal(0, 35)) / 255, "f4")
+    return np.ascontiguousarray(((crop - mean) * random.uniform(0.6, 2) + mean + random.normal(10, 45)) / 255, "f4")
 
 
 def _backdrop(random: Random, photos: Sequence[np.ndarray], fonts: Sequence[Path]) -> np.ndarray:
@@ -155,15 +155,15 @@ def _add_lettering(random: Random, picture: np.ndarray, ink: np.ndarray, size: f
     """Paints it in place, and returns its coverage with that of its outline and shadow."""
     behind = (picture * ink[..., None]).sum((0, 1)) / max(ink.sum(), 1)
     colour, trim = _colour(random, 0.45, 0.15), ink
-    while np.abs(colour - behind).max() < 0.12:
+    outlined, shadowed = random.random(2) < (0.18, 0.25)
+    while np.abs(colour - behind).max() < 0.1 and not (outlined or shadowed):
         colour = _colour(random, 0.3, 0.3)
     opposite = np.full(3, float(colour.mean() < 0.3), np.float32)
-    outlined = random.random() < 0.14
     if outlined:
         reach = 2 * round(0.6 + size * random.uniform(0.01, 0.07)) + 1
         trim = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach)))
     outline = trim
-    if random.random() < 0.25 and colour.mean() > 0.3:
+    if shadowed and colour.mean() > 0.3:
         shift = np.c_[np.eye(2), (0.7 + size * random.uniform(0, 0.08)) * random.uniform([-0.3, 0.3], 1)]
         softness = 0.3 + random.choice([0, 0.03, 0.1]) * size * random.random()
         shadow = cv2.GaussianBlur(cv2.warpAffine(trim, shift, (SIDE, SIDE)), (0, 0), softness) * random.uniform(0.4, 1)
