@@ -3,6 +3,7 @@
 import json
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import bpy
 
@@ -32,7 +33,8 @@ def refit(scene: bpy.types.Scene, sprites: Sequence[bpy.types.Object], tolerance
     stage, scene_handle, handles = Stage.as_built(scene), Handle.of(scene), list(map(Handle.of, chosen))
     result = writeback.to_result(scene, chosen, stage, as_filmed=False)
     result = _with_tracks(result, chosen, [True] * len(chosen))
-    records, _ = yield from _run(result, ["refit", f"--tolerance={tolerance}"])
+    with scratch_folder() as folder:
+        records, _ = yield from _run(result, ["refit", f"--tolerance={tolerance}"], folder)
     scene, count = scene_handle.get(), 0
     for sprite, record in zip([handle.get() for handle in handles], records, strict=True):
         if planes.is_as_solved(sprite):
@@ -77,20 +79,21 @@ def _exchange(
     if stage == Stage.as_built(scene):
         result = _with_tracks(result, stacked, untouched)
     names = [f"--sprite={result.sprites[stacked.index(each)].name}" for each in sprites]
-    records, notes = yield from _run(result, [*command, *names])
-    scene = scene_handle.get()
-    arrange.exchange(scene, [handle.get() for handle in handles], records, stage)
+    with scratch_folder() as folder:
+        records, notes = yield from _run(result, [*command, *names], folder)
+        scene = scene_handle.get()
+        arrange.exchange(scene, [handle.get() for handle in handles], records, stage)
     showing.refresh(scene)
     return len(records), notes
 
 
 def _run(
-    result: results.Result, command: list[str]
+    result: results.Result, command: list[str], folder: Path
 ) -> Generator[list[str], list[Message], tuple[list[Sprite], list[str]]]:
-    with scratch_folder() as folder:
-        results.write(result, folder / "before")
-        messages = yield [*command, "--no-preview", f"--output={folder / 'after'}", str(folder / "before")]
-        return results.read(folder / "after").sprites, notes_in(messages)
+    """The videos of the sprites that come back stay in `folder`."""
+    results.write(result, folder / "before")
+    messages = yield [*command, "--no-preview", f"--output={folder / 'after'}", str(folder / "before")]
+    return results.read(folder / "after").sprites, notes_in(messages)
 
 
 def _with_tracks(result: results.Result, sprites: list[bpy.types.Object], wanted: list[bool]) -> results.Result:

@@ -44,8 +44,9 @@ def decompose(strip: Strip, machine: Sequence[str]) -> Task:
     """`machine` holds the options that come from the preferences."""
     check_colour_spaces()  # now, and not once the job has run
     reading = yield from _read(strip, machine)
-    result, notes = yield from _solve(reading)
-    scene, more = showing.show(result, reading.strip.scene.get(), reading.strip.get(), reading.to_strip)
+    with scratch_folder() as folder:
+        result, notes = yield from _solve(reading, folder)
+        scene, more = showing.show(result, reading.strip.scene.get(), reading.strip.get(), reading.to_strip)
     return _finish(scene, [*notes, *more])
 
 
@@ -80,14 +81,15 @@ def solve_again(scene: bpy.types.Scene, sprite: bpy.types.Object, machine: Seque
         raise SpriteError(f"No box of {strip.name} is named {label}. Draw one round the sprite, and give it that name.")
     handles, count = (Handle.of(scene), Handle.of(sprite)), kept.frame_count
     reading = yield from _read(strip, machine, (kept.first_frame, count), kept.source_fps)
-    result, notes = yield from _solve(reading)
-    scene, sprite = (handle.get() for handle in handles)
-    record = next((each for each in result.sprites if each.name == label), None)
-    if record is None:
-        raise SpriteError(" ".join([f"{label} was not found in its box, and stays as it was.", *result.notes]))
-    if (result.width, result.height, result.frame_count) != (*state(scene).size, count):
-        raise SpriteError(f"The video has changed since {scene.name} was made. Decompose it again.")
-    sprite = renewal.take_all(scene, sprite, result, record)
+    with scratch_folder() as folder:
+        result, notes = yield from _solve(reading, folder)
+        scene, sprite = (handle.get() for handle in handles)
+        record = next((each for each in result.sprites if each.name == label), None)
+        if record is None:
+            raise SpriteError(" ".join([f"{label} was not found in its box, and stays as it was.", *result.notes]))
+        if (result.width, result.height, result.frame_count) != (*state(scene).size, count):
+            raise SpriteError(f"The video has changed since {scene.name} was made. Decompose it again.")
+        sprite = renewal.take_all(scene, sprite, result, record)
     showing.refresh(scene)
     return Outcome(f"Solved {sprite.name} again, with {record.confidence:.0%} confidence.", notes)
 
@@ -111,8 +113,8 @@ def _read(strip: Strip, machine: Sequence[str], frames: tuple[int, int] | None =
     return Reading(handle, first, last, to_strip, [f"--frames={first}:{last}", *options, *matrix, *machine, *clip])
 
 
-def _solve(reading: Reading) -> Generator[list[str], list[Message], tuple[results.Result, list[str]]]:
-    """The result, and what there is to say beyond its own notes."""
+def _solve(reading: Reading, folder: Path) -> Generator[list[str], list[Message], tuple[results.Result, list[str]]]:
+    """The result, and what there is to say beyond its own notes. Its videos stay in `folder` until they are shown."""
     strip = reading.current_strip()
     kept, used = state(strip), boxes.for_core(strip, reading.first, reading.last, reading.to_strip)
     left_out = [name for name in kept.boxes.keys() if name not in {box.name for box in used}]  # noqa: SIM118
@@ -122,12 +124,11 @@ def _solve(reading: Reading) -> Generator[list[str], list[Message], tuple[result
         )
     notes = [f"The box of {name} is on a frame that the strip does not show, and was left out." for name in left_out]
     options = [f"--tolerance={kept.tolerance}"] if kept.use_tolerance else []
-    with scratch_folder() as folder:
-        if used:
-            boxes_json.write(used, folder / "boxes.json")
-            options.append(f"--boxes={folder / 'boxes.json'}")
-        messages = yield ["decompose", f"--output={folder / 'result'}", *options, *reading.options]
-        result = results.read(folder / "result")
+    if used:
+        boxes_json.write(used, folder / "boxes.json")
+        options.append(f"--boxes={folder / 'boxes.json'}")
+    messages = yield ["decompose", f"--output={folder / 'result'}", *options, *reading.options]
+    result = results.read(folder / "result")
     return result, [*notes, *(note for note in notes_in(messages) if note not in result.notes)]
 
 

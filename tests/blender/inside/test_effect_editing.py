@@ -212,6 +212,16 @@ def test_a_typed_duration_retimes_a_video_and_touch_ups(studio, tmp_path):
     assert touched_up(studio) == [3, 4, 5, 6, 11, 12]
 
 
+def test_a_solved_video_layer_outlasts_its_job_and_is_solved_again(studio, echo_core, monkeypatch, tmp_path):
+    monkeypatch.setenv("ECHO_VIDEO_FOLDER", str(tmp_path))
+    studio.add_movie()
+    sprites.decompose()
+    sprites.retime(part="ALL_SPRITES", speed=0.5)
+    sprites.replace_image(sprite="Video", filepath=str(studio.material / "new-logo.png"))
+    sprites.solve_again(sprite="Video")
+    assert differs(studio.render(studio.sprites, [7, 29]), np.load(studio.material / "ad.npy")[[3, 14]] / 255) < 0.005
+
+
 def test_the_sound_is_retimed_with_all_sprites(studio, tmp_path):
     scene = studio.load()
     sprites.retime(part="ALL_SPRITES", speed=2, delay=6)
