@@ -17,6 +17,7 @@ from spritecore.solver.appearance.paint import FINE_OUTLIER
 from spritecore.solver.appearance.view_selection import views_of_all
 from spritecore.solver.background.still_plate import bare_background
 from spritecore.solver.effort import EFFORTS, Effort
+from spritecore.solver.framed_footage.insets import Insets, take_insets
 from spritecore.solver.lifting.scene import lift
 from spritecore.solver.lifting.stills import ShotSpan, spans_of
 from spritecore.solver.moves.add_boxed import extract
@@ -83,6 +84,8 @@ class Structure:
     spans: list[ShotSpan]
     overlays: list[Sprite]
     """The graphics over live footage, which are finished sprites already."""
+    insets: Insets
+    """Footage in a frame inside a graphic. The stacks explain the clip without it."""
     lacked_model: bool
 
 
@@ -107,7 +110,7 @@ def detect(clip: Clip, settings: Settings, progress: Progress) -> list[Box]:
         for layer in stack.layers[1:]
         if layer.present[layer.key]
     ]
-    boxes += [sprite.boxes[0] for sprite in structure.overlays]
+    boxes += [sprite.boxes[0] for sprite in structure.overlays] + [box for (box,) in structure.insets.boxes]
     return [replace(box, name=f"Sprite {number}") for number, box in enumerate(boxes, 1)]
 
 
@@ -116,12 +119,14 @@ def _decompose(clip: Clip, boxes: Sequence[Box], settings: Settings, device: tor
     effort, groups = EFFORTS[settings.quality], group(boxes)
     small = 0.5 if clip.width * clip.height > effort.working_pixels else 0.8
     structure = _structure(clip, groups, settings, device, span.part(0, small))
-    layers = _at_full_size(structure, clip, effort, span.part(small, 0.85))
+    layers = _at_full_size(structure, structure.insets.clip, effort, span.part(small, 0.85))
     span.stage("Fitting keys", 0.85)
     size, distinct = (clip.width, clip.height), structure.scanned.distinct
     sprites = to_sprites(layers, groups, distinct, size, settings.tolerance, _reduction(clip, effort))
+    starts = tuple(shot.first for shot in structure.spans)
+    sprites = structure.insets.added_to(sprites, clip, starts, settings.tolerance)
     sprites = sorted(sprites + structure.overlays, key=lambda sprite: sprite.shot)
-    scene = Scene(*size, clip.fps, clip.frame_count, sprites, shot_starts=tuple(shot.first for shot in structure.spans))
+    scene = Scene(*size, clip.fps, clip.frame_count, sprites, shot_starts=starts)
     boxed = [k for k, sprite in enumerate(sprites) if group_number(sprite, groups) is not None] if groups else None
     scene = lift(scene, clip, structure.scanned, structure.spans, boxed, span.stage("Checking against the source", 0.9))
     sprites = named(scene.sprites, groups)
@@ -162,11 +167,14 @@ def _structure(
     effort, segmenter = EFFORTS[settings.quality], Segmenter(settings.segmenter, device)
     boxes = [box for boxes in groups for box in boxes]
     scanned = scan(clip, boxes, effort.working_pixels, _reduction(clip, effort), device, span.stage("Reading", 0, 0.15))
-    shots, live = _shots(scanned.footage, clip)
+    shots = find_shots(scanned.footage, clip.fps)
+    insets = take_insets(clip, scanned, [shot.frames for shot in shots], groups)
+    graphics = insets.scanned.footage
+    shots, live = _with_live_joined(shots, graphics, clip)
     spans = spans_of(shots, live, scanned.distinct)
     stacks, overlays = [], []
     for number, hints in enumerate(hints_by_shot(groups, scanned, [shot.frames for shot in shots])):
-        footage = scanned.footage if len(shots) == 1 else scanned.footage.pick(shots[number].frames)
+        footage = graphics if len(shots) == 1 else graphics.pick(shots[number].frames)
         part = _share(span.part(0.15, 1), shots[number], scanned)
         if live[number]:
             stacks.append(_blank(footage))
@@ -176,13 +184,13 @@ def _structure(
                 found = find_overlays(clip, scanned, frames, wanted, settings, segmenter, part.stage("Finding titles"))
                 overlays += [replace(sprite, shot=number) for sprite in found]
         else:
+            hints = [hint for hint in hints if hint.number is None or groups[hint.number] not in insets.boxes]
             stacks.append(_explain_shot(footage, hints, not groups, segmenter, effort, clip.fps, part))
-    return Structure(scanned, shots, stacks, spans, overlays, segmenter.missed)
+    return Structure(scanned, shots, stacks, spans, overlays, insets, segmenter.missed)
 
 
-def _shots(footage: Footage, clip: Clip) -> tuple[list[Shot], list[bool]]:
+def _with_live_joined(found: list[Shot], footage: Footage, clip: Clip) -> tuple[list[Shot], list[bool]]:
     """The shots, and which are live footage. Filmed shots in a row are one, since a title may outlast a cut."""
-    found = find_shots(footage, clip.fps)
     live = [not isinstance(clip, Flattened) and is_live(footage.pick(shot.frames), clip.fps) for shot in found]
     shots: list[Shot] = []
     flags: list[bool] = []

@@ -55,13 +55,7 @@ def typing_ad():
     return changing_ad([looks[min(frame // 2, 6)] for frame in range(20)])
 
 
-def video_ad():
-    """A new picture in a frame on every frame."""
-    looks = [artwork.shape("rounded", (56, 32), artwork.photo((56, 32), 20 + k)) for k in range(18)]
-    return changing_ad([np.zeros_like(looks[0])] * 2 + looks)
-
-
-@pytest.mark.parametrize("ad", [wiping_ad, recolouring_ad, typing_ad, video_ad])
+@pytest.mark.parametrize("ad", [wiping_ad, recolouring_ad, typing_ad])
 def test_only_the_sprite_whose_look_changes_is_flexible(ad):
     truth = ad()
     trial = Trial(truth, boxes_at(truth, 19))
