@@ -1,7 +1,7 @@
 """Where, in a shot at the working size, footage plays in a frame. Such a frame with its footage is an inset.
 
-An inset is a convex shape whose outline holds still while what is inside it is live. On a plain card the outline is
-that of what differs from the card. On a picture it is that of what keeps changing.
+An inset is a convex, symmetric shape whose outline holds still while what is inside it is live. On a plain card the
+outline is that of what differs from the card. On a picture it is that of what keeps changing.
 """
 
 from dataclasses import dataclass, replace
@@ -21,6 +21,7 @@ from spritecore.solver.imaging.masks import (
     pieces,
     slope,
     totals,
+    warp,
     within,
 )
 from spritecore.solver.state.frames import Footage, spread_out
@@ -38,6 +39,8 @@ SMALLEST, LARGEST = 0.015, 0.5
 """An inset's share of the frame. Anything larger is a live shot with bars."""
 CONVEX, HOLDING = 0.92, 0.92
 """An inset fills this share of its hull, and overlaps itself a moment later by this share."""
+SYMMETRIC = 0.85
+"""With whatever sticks out of it, it overlaps itself by this share after half a turn."""
 CHANGING = 0.1
 """Footage changes at least this share of an inset in a moment."""
 LEAST_SHADED, LEAST_DEFORMING = 0.04, 0.02
@@ -87,7 +90,7 @@ def find_insets(footage: Footage, fps: float) -> list[Inset]:
         for mask in _shapes(now):
             if any(frames[1] in rest and (mask & other).any() for other, rest in tried):
                 continue
-            holds = all(_overlap(mask, _piece_at(_solid(it), mask)) > HOLDING for it in (earlier, later))
+            holds = all(_overlap(mask, symmetric(_piece_at(_solid(it), mask))) > HOLDING for it in (earlier, later))
             if holds and (before & after)[erode(mask, 2)].sum() > CHANGING * mask.sum():
                 inset = _followed(footage, hull(mask), frames[1], card)
                 tried.append((inset.mask, inset.resting))
@@ -124,7 +127,21 @@ def _shapes(figure: np.ndarray) -> list[np.ndarray]:
     labels, count = pieces(_solid(figure))
     shares = totals(labels, count) / figure.size
     masks = (labels == label for label in range(1, count) if SMALLEST < shares[label] < LARGEST)
-    return [mask for mask in masks if mask.sum() > CONVEX * hull(mask).sum()]
+    return [mask for mask in map(symmetric, masks) if mask.sum() > CONVEX * hull(mask).sum()]
+
+
+def symmetric(mask: np.ndarray) -> np.ndarray:
+    """What a half turn leaves in place, which cuts off a badge that sticks out; empty if too little is left."""
+
+    def twice_the_middle(lines: np.ndarray) -> float:
+        lines = lines[lines.any(1)]
+        return round(np.median(lines.argmax(1) + lines.shape[1] - lines[:, ::-1].argmax(1)))
+
+    if not mask.any():
+        return mask
+    turn = np.array([[-1, 0, twice_the_middle(mask)], [0, -1, twice_the_middle(mask.T)]], float)
+    kept = mask & dilate(warp(mask.view(np.uint8), turn, (mask.shape[1], mask.shape[0])) > 0, 1)
+    return kept & (kept.sum() > SYMMETRIC * mask.sum())
 
 
 def _piece_at(figure: np.ndarray, place: np.ndarray) -> np.ndarray:
@@ -152,7 +169,7 @@ def _followed(footage: Footage, mask: np.ndarray, key: int, card: np.ndarray | N
     def on_card(frame: int, last: np.ndarray) -> np.ndarray | None:
         assert card is not None
         figure = _figure(footage, frame, card)
-        piece = _piece_at(_solid(figure), last)
+        piece = symmetric(_piece_at(_solid(figure), last))
         x0, y0, x1, y1 = found = extent(piece)
         # Footage may match the card in places, and other things may touch it, so its rest is known by its outline.
         if np.abs(np.subtract(found, home)).max() <= RESTING_PIXELS or (last is mask and _is_outlined(figure, mask)):

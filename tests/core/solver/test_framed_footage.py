@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
-from known_ads import PHOTO, SKY, Trial, changing_ad, foreground, scene_of, simple_ad
+from known_ads import PHOTO, SIZE, SKY, Trial, changing_ad, foreground, scene_of, simple_ad
 from known_footage import as_footage, flowing
 
 from spritecore.bench import animations, artwork
@@ -68,3 +69,16 @@ def test_a_photograph_that_pans_in_its_frame_is_no_footage(backdrop):
     wide = artwork.photo((96, 36), 8)
     clip = to_clip(changing_ad([wide[:, frame : frame + 56].copy() for frame in range(FRAMES)], backdrop))
     assert not find_insets(as_footage(clip.read(range(FRAMES))), clip.fps)
+
+
+def test_a_shadow_goes_with_its_footage_and_is_translucent():
+    shadow = np.zeros((56, 76, 4), np.uint8)
+    shadow[9:47, 9:67, 3] = 150
+    shadow = cv2.GaussianBlur(shadow, (0, 0), 2)
+    films = np.pad(flowing(FRAMES, (56, 36), speed=1) // 2, [(0, 0)] * 3 + [(0, 1)], constant_values=255)
+    looks = [artwork.over(shadow, film, (38, 28)) for film in films]
+    trial = Trial(changing_ad(looks, artwork.flat(SIZE, (235, 235, 235, 255))), boxes=[])
+    assert trial.sprite("Changing").content == "video"
+    assert trial.matte("Changing") < 0.05
+    assert trial.colour_error("Changing") < 0.03
+    assert trial.ghost("Changing") < 0.015
