@@ -125,7 +125,7 @@ def to_video_sprite(cut: CutOut, clip: Clip, tolerance: float | None, factor: in
     x0, y0, x1, y1 = cut.rectangle
     size, matte = (x1 - x0, y1 - y0), cut.body[y0:y1, x0:x1]
     soft = cv2.GaussianBlur(matte.view(np.uint8) * 255, (3, 3), 0.5, borderType=cv2.BORDER_REPLICATE)
-    alpha = ~cv2.multiply(~soft, ~cut.shadow[y0:y1, x0:x1], scale=1 / 255)
+    alpha = 255 - cv2.multiply(255 - soft, 255 - cut.shadow[y0:y1, x0:x1], scale=1 / 255)
     lit = cv2.cvtColor(cv2.divide(soft, alpha, scale=255), cv2.COLOR_GRAY2RGB)
     index = (np.arange(clip.frame_count) - cut.frames[0]).clip(0, len(cut.frames) - 1)
     opacity = np.isin(np.arange(clip.frame_count), cut.frames).astype(float)

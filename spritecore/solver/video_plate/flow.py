@@ -117,7 +117,7 @@ def _flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     first, second = (cv2.copyMakeBorder(it, 0, below, 0, right, cv2.BORDER_REPLICATE) for it in (first, second))
     matcher = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     matcher.setFinestScale(0)
-    return matcher.calc(first, second, None)[:height, :width]
+    return matcher.calc(first, second, None)[:height, :width]  # type: ignore[call-overload]
 
 
 def _refined(first: np.ndarray, second: np.ndarray, flow: np.ndarray, known: np.ndarray) -> np.ndarray:

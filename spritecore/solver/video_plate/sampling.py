@@ -34,8 +34,8 @@ def neighbourhoods(mask: np.ndarray, margin: int) -> list[Rectangle]:
     cell = max(margin // 2, 1)
     size = mask.shape[1], mask.shape[0]
     square = np.ones((cell, cell), np.uint8)
-    cells = cv2.dilate(mask.view(np.uint8), square, anchor=(0, 0))[::cell, ::cell] > 0
-    cells = dilate(cells.view(np.uint8), -(-margin // cell))
+    touched = cv2.dilate(mask.view(np.uint8), square, anchor=(0, 0))[::cell, ::cell] > 0
+    cells = dilate(touched.view(np.uint8), -(-margin // cell))
     while True:
         boxes = cv2.connectedComponentsWithStats(cells)[2][1:].tolist()
         if all(area == width * height for _, _, width, height, area in boxes):

@@ -77,7 +77,7 @@ def _subtract(pixels: np.ndarray, sprites: np.ndarray, noise: float) -> tuple[np
     alpha = cv2.extractChannel(sprites, 3)
     cover = cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGBA)
     paint = cv2.multiply(sprites, cover, scale=1 / 255)
-    behind = cv2.divide(cv2.subtract(pixels, paint), ~cover, scale=255)
+    behind = cv2.divide(cv2.subtract(pixels, paint), 255 - cover, scale=255)
     # An edge matters as far as both the sprites and the frame have it: white on white leaves nothing behind.
     drawn = cv2.max(slope(paint), slope(alpha))
     grey, red, blue = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb))
