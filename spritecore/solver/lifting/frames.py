@@ -35,13 +35,13 @@ Layers = list[Patch | None]
 
 
 class FramePass:
-    """`scene` holds the lifted sprites at `lifted`. `cuttings` gathers their repainted frames as the pass goes on."""
+    """`kept` are the positions of the lifted sprites and the still backgrounds. `cuttings` gathers their repainting."""
 
-    def __init__(self, clip: Clip, scene: Scene, lifted: Sequence[int], scanned: Scan) -> None:
-        self._clip, self._scene, self._lifted, self._scanned = clip, scene, list(lifted), scanned
-        self._palettes = [palette_of(scene.sprites[k].textures[0]) for k in lifted]
+    def __init__(self, clip: Clip, scene: Scene, kept: Sequence[int], scanned: Scan) -> None:
+        self._clip, self._scene, self._kept, self._scanned = clip, scene, list(kept), scanned
+        self._palettes = [palette_of(scene.sprites[k].textures[0]) for k in kept]
         self._size = scene.width, scene.height
-        self.cuttings: dict[int, dict[int, Cutting]] = {k: {} for k in lifted}
+        self.cuttings: dict[int, dict[int, Cutting]] = {k: {} for k in kept}
         self.invented = np.zeros(self._size[::-1], bool)
 
     def over_graphics(
@@ -66,11 +66,12 @@ class FramePass:
                 yield bare
                 continue
             before, backdrop = now, backdrop[..., : source.shape[2]]
-            claims = {} if found is None else {k: found == k for k in self._lifted if (found == k).any()}
+            claims = {} if found is None else {k: found == k for k in self._kept if k and (found == k).any()}
             if filmed[frame]:
                 backdrop, foreign = self._corrected(backdrop, source, layers, list(claims.values()))
             for position, claim in claims.items():
-                self._repaint(frame, layers, self._lifted.index(position), self._enlarged(claim), source, backdrop)
+                base = backdrop if filmed[frame] else None  # a still background is among the layers
+                self._repaint(frame, layers, self._kept.index(position), self._enlarged(claim), source, base)
             bare = self._without(layers, source, backdrop, foreign, frame) if filmed[frame] else backdrop
             if filmed[frame] and (dissolving[frame] or found is not None or foreign.any()):
                 bare = self._mended(frame, layers, source, bare)
@@ -78,7 +79,7 @@ class FramePass:
 
     def over_footage(self, frames: Sequence[int]) -> Iterator[np.ndarray]:
         """The frames without the lifted sprites, filled in from each other."""
-        pairs = zip(self._clip.read(frames), render(self._scene, frames, self._lifted), strict=True)
+        pairs = zip(self._clip.read(frames), render(self._scene, frames, self._kept), strict=True)
         cleaned = OverlayRemoval(pairs, self._scanned.footage.noise)
         for frame, source, bare, layers in zip(
             frames, self._clip.read(frames), cleaned, self._layers(frames), strict=True
@@ -87,15 +88,15 @@ class FramePass:
         self.invented |= cleaned.invented
 
     def _layers(self, frames: Sequence[int]) -> Iterator[Layers]:
-        return (rest for _, *rest in zip(frames, *(patches(self._scene, k, frames) for k in self._lifted), strict=True))
+        return (rest for _, *rest in zip(frames, *(patches(self._scene, k, frames) for k in self._kept), strict=True))
 
     def _repaint(
-        self, frame: int, layers: Layers, place: int, where: np.ndarray, source: np.ndarray, base: np.ndarray
+        self, frame: int, layers: Layers, place: int, where: np.ndarray, source: np.ndarray, base: np.ndarray | None
     ) -> None:
         self._keep(frame, layers, place, repainted(layers, place, where, source, base, self._palettes[place]))
 
     def _keep(self, frame: int, layers: Layers, place: int, patch: Patch) -> None:
-        layers[place], self.cuttings[self._lifted[place]][frame] = patch, Cutting.of(patch)
+        layers[place], self.cuttings[self._kept[place]][frame] = patch, Cutting.of(patch)
 
     def _enlarged(self, mask: np.ndarray) -> np.ndarray:
         """A mask of the working size, with a margin, at the clip's."""

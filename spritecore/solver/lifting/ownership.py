@@ -4,6 +4,7 @@ A sprite owns what is wrong on its own body. It also owns what has its colours, 
 frame to frame back to where it is drawn: an entrance that no pose fits. Everything else is left to the video.
 """
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -90,8 +91,11 @@ def find_owners(
         suspect.resting = _resting(frame, suspects, bodies[frame], scene.fps)
     for step in (1, -1):
         for frame in sorted(suspects)[::step]:
+            shot = bisect_right(scene.shot_starts, frame) - 1
             claimants = (
-                _claimant(k, seen, frame, step, bodies, suspects, scene.fps) for k, seen in areas.items() if seen
+                _claimant(k, seen, frame, step, bodies, suspects, scene.fps)
+                for k, seen in areas.items()
+                if seen and (frame in seen or scene.sprites[k].shot == shot)
             )
             _claim_strays(suspects[frame], [each for each in claimants if each.territory.any()], bodies[frame])
     owners = {frame: _settled(work, suspect, bodies[frame], staying) for frame, suspect in suspects.items()}
@@ -131,7 +135,7 @@ def _resting(frame: int, suspects: dict[int, _Suspect], like: np.ndarray, fps: f
     own = suspects[frame]
     same = np.zeros((5, len(own.wrong)), bool)
     for row, time in zip(same, frame + max(round(RESTING_SECONDS * fps / 2), 1) * np.arange(-2, 3), strict=True):
-        if other := suspects.get(time):
+        if other := suspects.get(int(time)):
             change = _painted(other, other.error, like).reshape(-1, 3)[own.wrong] - own.error
             row[:] = largest_channel(np.abs(change)) < SAME_ERROR * largest_channel(np.abs(own.error))
     return np.max(same[:-2] & same[1:-1] & same[2:], 0)

@@ -30,7 +30,7 @@ def repainted(
     place: int,
     where: np.ndarray,
     source: np.ndarray,
-    base: np.ndarray,
+    base: np.ndarray | None,
     palette: np.ndarray,
 ) -> Patch:
     """The layer at this place, changed within an (h, w) mask so that all the layers over `base` give the source."""

@@ -39,7 +39,9 @@ def lift(
     filmed = _filmed(shots, {scene.sprites[k].shot for k in roles.staying}, owners)
     behind = replace(scene, sprites=[scene.sprites[k] for k in roles.behind])
     scene = over_video(scene, shots, filmed)
-    work = FramePass(clip, scene, roles.lifted, scanned)
+    stills = [k for k, sprite in enumerate(scene.sprites) if sprite.is_background and not filmed[sprite.shot]]
+    kept = sorted(stills + roles.lifted)
+    work = FramePass(clip, scene, kept, scanned)
     shown, dissolving = _shots_on(shots, filmed) > 0, _shots_on(shots, [True] * len(shots)) > 1
 
     def bare_frames(frames: Sequence[int]) -> Iterator[np.ndarray]:
@@ -56,11 +58,7 @@ def lift(
         sprites.append(replace(video, invented=work.invented, confidence=round(1 - float(work.invented.mean()), 3)))
     else:
         deque(bare_frames(sorted(owners)), maxlen=0)
-    for position, sprite in enumerate(scene.sprites):
-        if position in roles.lifted:
-            sprites.append(touched_up(sprite, work.cuttings[position], scene.frame_count))
-        elif sprite.is_background and not filmed[sprite.shot]:
-            sprites.append(sprite)
+    sprites += [touched_up(scene.sprites[k], work.cuttings[k], scene.frame_count) for k in kept]
     report(1)
     return replace(scene, sprites=sprites)
 

@@ -136,9 +136,23 @@ def test_a_still_shot_stays_a_still_beside_one_that_needs_the_video(missed, diss
     sprites = [replace(each, shot=int(k > 1)) for k, each in enumerate(truth.sprites) if each.name != missed]
     fade_in = truth.sprites[2].motion.opacity(np.arange(12, 12 + dissolve))
     shots = [ShotSpan(0, 12 + dissolve, np.zeros(0), False), ShotSpan(12, truth.frame_count, fade_in, False)]
-    result = lifted(replace(truth, sprites=sprites), truth, shots=shots)
+    result = lifted(replace(truth, sprites=sprites, shot_starts=(0, 12)), truth, shots=shots)
     assert [each.content for each in result.sprites] == ["video", "picture", "picture"]
     assert result.sprites[1].is_background
+
+
+def test_a_sprite_is_touched_up_under_the_next_shot_and_takes_nothing_from_it():
+    truth = two_shots(4)
+    first, card, second, _ = (replace(each, shot=int(k > 1)) for k, each in enumerate(truth.sprites))
+    twin = replace(card, name="Twin", motion=with_curves(card, opacity=through([17, 18, 19, 20], [0, 1, 1, 0])).motion)
+    astray = with_curves(card, y=through([11, 12], [30, 50], "constant"))
+    fade_in = second.motion.opacity(np.arange(12, 16))
+    shots = [ShotSpan(0, 16, np.zeros(0), False), ShotSpan(12, truth.frame_count, fade_in, False)]
+    solved = replace(truth, sprites=[first, astray, second], shot_starts=(0, 12))
+    result = lifted(solved, replace(truth, sprites=[first, card, second, twin]), shots=shots)
+    assert max(frame for sprite in result.sprites for each in sprite.touch_ups for frame in each.frames) in range(
+        12, 16
+    )
 
 
 def test_with_a_box_only_that_is_lifted_and_what_passes_in_front():
