@@ -65,12 +65,16 @@ def colours_of(picture: np.ndarray) -> list[Swatch]:
             # Shades that run evenly through a colour put a third and a sixth of these in its peak, or fewer.
             peak, close, far = (counts[distance < reach * TOLERANCE].sum() for reach in (0.5, 1.5, 3))
             found.append(Swatch(colour, share, bool(peak > max(close / 2, far / 4))))
-    is_photograph = sum(each.share for each in found if each.is_paint) < 0.5
+    is_photograph = not is_graphic(found)
     for place, each in enumerate(found):
         # A photograph's deepest shadows and its highlights are flat too, but they are nearly grey.
         is_clipped = is_photograph and _length(_chroma(each.colour)) < 2 * TOLERANCE
         found[place] = each._replace(is_paint=len(found) <= FEW or (each.is_paint and not is_clipped))
     return sorted(found, key=lambda swatch: -swatch.share)
+
+
+def is_graphic(swatches: Iterable[Swatch]) -> bool:
+    return sum(each.share for each in swatches if each.is_paint) > 0.5
 
 
 def pooled(swatches: Iterable[Swatch]) -> list[np.ndarray]:

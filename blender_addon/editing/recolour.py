@@ -87,10 +87,12 @@ def _recolour(sprite: bpy.types.Object, change: Change) -> bool:
     before = [materials.image_of(sprite), *touch_ups.images_of(sprite)]
     if not before[0]:
         return False
-    paints = [each.colour for each in _colours_of(before[0]) if each.is_paint] if change.only_paint else None
-    own = change.swaps if paints is None else change.among(paints)
-    # A graphic's touch-ups may hold a rim of what lay behind it, in another sprite's colour.
-    theirs = change.swaps if paints else own
+    own = theirs = change.swaps
+    if change.only_paint:
+        paints = [each for each in _colours_of(before[0]) if each.is_paint]
+        own = change.among([each.colour for each in paints])
+        # A graphic's touch-ups may hold a rim of what lay behind it, in another sprite's colour.
+        theirs = change.swaps if palette.is_graphic(paints) else own
     after = [_repainted(each, theirs if place else own, change.tolerance) for place, each in enumerate(before)]
     if after == before:
         return False

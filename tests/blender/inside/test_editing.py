@@ -38,6 +38,7 @@ def test_remove_hide_reorder_and_duplicate(studio):
         ("transform", {"move": (9, 9)}),
         ("animate", {"mode": "EXIT", "effect": "FADE"}),
         ("retime", {"delay": 3}),
+        ("animate", {"mode": "EXIT", "effect": "WIPE"}),
     ],
 )
 def test_an_edit_is_one_undo_step(studio, name, settings):
