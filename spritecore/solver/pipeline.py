@@ -1,6 +1,6 @@
 """The order of the solver's stages. docs/architecture.md tells what each is for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -10,27 +10,20 @@ import torch
 from spritecore.device import on_best_device
 from spritecore.model.boxes import Box
 from spritecore.model.clip import Clip
+from spritecore.model.limits import MOST_TEXTURE_SIDE
 from spritecore.model.notices import warn
 from spritecore.model.scene import Scene, Sprite
 from spritecore.model.settings import Progress, Settings
-from spritecore.solver.appearance.paint import FINE_OUTLIER
 from spritecore.solver.appearance.view_selection import views_of_all
-from spritecore.solver.background.still_plate import bare_background
 from spritecore.solver.effort import EFFORTS, Effort
 from spritecore.solver.framed_footage.insets import Insets, take_insets
+from spritecore.solver.graphics import find_background, find_sprites
 from spritecore.solver.lifting.scene import lift
 from spritecore.solver.lifting.stills import ShotSpan, spans_of
-from spritecore.solver.moves.add_boxed import extract
-from spritecore.solver.moves.add_discovered import discover, prune
-from spritecore.solver.moves.add_pictures import keep_leftovers
-from spritecore.solver.moves.depth_swap import split_swaps
-from spritecore.solver.moves.hand_over import trade
-from spritecore.solver.moves.merge import unite
-from spritecore.solver.moves.reorder import reorder
 from spritecore.solver.overlays import find_overlays
-from spritecore.solver.proposals.from_box import Hint, hints_by_shot
+from spritecore.solver.progress import Span
+from spritecore.solver.proposals.from_box import hints_by_shot
 from spritecore.solver.proposals.segmenter import Segmenter, check_model
-from spritecore.solver.refine.alternate import repaint, retrack
 from spritecore.solver.refine.finer_texture import magnify
 from spritecore.solver.refine.full_resolution import VIEW_BYTES, Original, enlarge
 from spritecore.solver.refine.parallel import solve_each
@@ -42,7 +35,6 @@ from spritecore.solver.state.layer import Layer
 from spritecore.solver.state.pose import magnified, pose_at
 from spritecore.solver.state.stack import Stack
 from spritecore.solver.state.texture import Art
-from spritecore.solver.timeline.frame_skipping import filled_in, stride_for, thinned
 from spritecore.solver.timeline.live_footage import is_live
 from spritecore.solver.timeline.scan import Scan, scan
 from spritecore.solver.timeline.shots import Shot, cross, find_shots, join
@@ -50,27 +42,6 @@ from spritecore.solver.timeline.transparency import Flattened, flatten, restore_
 
 ALPHA_VIEWS = 3
 """The frames for each sprite on which the alpha of a source that has one is measured."""
-BOXED_PATIENCE, UNBOXED_PATIENCE = 2, 3
-"""The failed leads at which the last search for sprites ends, after the user's boxes and without any."""
-
-
-@dataclass(frozen=True)
-class Span:
-    """A part of the progress bar."""
-
-    progress: Progress
-    start: float = 0
-    end: float = 1
-
-    def part(self, start: float, end: float) -> "Span":
-        length = self.end - self.start
-        return Span(self.progress, self.start + start * length, self.start + end * length)
-
-    def stage(self, name: str, start: float = 0, end: float = 1) -> Callable[[float], None]:
-        """Begin a stage. Returns the function to which it reports how much of it is done."""
-        part = self.part(start, end)
-        self.progress.advance(name, part.start)
-        return lambda done: self.progress.advance(name, part.part(done, done).start)
 
 
 @dataclass(frozen=True)
@@ -176,16 +147,23 @@ def _structure(
     for number, hints in enumerate(hints_by_shot(groups, scanned, [shot.frames for shot in shots])):
         footage = graphics if len(shots) == 1 else graphics.pick(shots[number].frames)
         part = _share(span.part(0.15, 1), shots[number], scanned)
-        if live[number]:
-            stacks.append(_blank(footage))
+        stack = None
+        if not live[number]:
+            part.stage("Finding the background")
+            bare = find_background(footage, effort, MOST_TEXTURE_SIDE // scanned.factor)
+            rest = [hint for hint in hints if hint.number is None or groups[hint.number] not in insets.boxes]
+            stack = find_sprites(bare, rest, segmenter, effort, clip.fps, part) if rest or not groups else assess(bare)
+            stack = stack or (bare if isinstance(clip, Flattened) else None)  # the video plate has no alpha
+        # Graphics that never hold still are as good as footage: titles can still be lifted off them.
+        if stack is None:
+            spans[number] = replace(spans[number], is_live=True)
             if hints or not groups:
                 frames = range(spans[number].first, spans[number].end)
                 wanted = [groups[hint.number] for hint in hints if hint.number is not None]
-                found = find_overlays(clip, scanned, frames, wanted, settings, segmenter, part.stage("Finding titles"))
+                report = part.stage("Finding titles", 0 if live[number] else 0.95)
+                found = find_overlays(clip, scanned, frames, wanted, settings, segmenter, report)
                 overlays += [replace(sprite, shot=number) for sprite in found]
-        else:
-            hints = [hint for hint in hints if hint.number is None or groups[hint.number] not in insets.boxes]
-            stacks.append(_explain_shot(footage, hints, not groups, segmenter, effort, clip.fps, part))
+        stacks.append(stack or _blank(footage))
     return Structure(scanned, shots, stacks, spans, overlays, insets, segmenter.missed)
 
 
@@ -206,59 +184,6 @@ def _with_live_joined(found: list[Shot], footage: Footage, clip: Clip) -> tuple[
 def _blank(footage: Footage) -> Stack:
     black = Art(torch.tensor([0.0, 0, 0, 1], device=footage.device).view(4, 1, 1), (0, 0), opaque=True)
     return Stack(footage, (Layer(black, np.tile(pose_at(0, 0), (len(footage), 1))),))
-
-
-def _explain_shot(
-    footage: Footage, hints: Sequence[Hint], unasked: bool, segmenter: Segmenter, effort: Effort, fps: float, span: Span
-) -> Stack:
-    """One shot of graphics as layers. With no hints, sprites are looked for only if that is wanted `unasked`."""
-    span.stage("Finding the background")
-    bare = Stack(footage, (bare_background(footage),))
-    if bare.layers[0].moves:
-        bare = retrack(repaint(bare, effort.views), search=False)
-    if not hints and not unasked:
-        stack = bare
-    elif (stride := stride_for(footage, fps, effort.rate)) == 1:
-        stack = _explain(bare, hints, segmenter, effort, span)
-    else:
-        kept, thin, hints = thinned(bare, hints, stride)
-        thin = _explain(thin, hints, segmenter, effort, span)
-        span.stage("Filling in", 0.95)
-        stack = filled_in(thin, kept, bare)
-    span.stage("Checking", 0.95)
-    return assess(stack)
-
-
-def _explain(stack: Stack, hints: Sequence[Hint], segmenter: Segmenter, effort: Effort, span: Span) -> Stack:
-    if hints:
-        stack = extract(stack, hints, segmenter, span.stage("Tracking", 0.05, 0.4))
-    else:
-        stack, hopeless = discover(stack, span.stage("Finding sprites", 0.05, 0.4))
-        if hopeless:
-            return replace(stack, layers=stack.layers[:1])
-    for turn in range(effort.rounds):
-        part = span.part(0.4, 0.8).part(turn / effort.rounds, (turn + 1) / effort.rounds)
-        stack = _settle(stack, effort, part, last=turn == effort.rounds - 1)
-    patience = BOXED_PATIENCE if hints else UNBOXED_PATIENCE
-    found, hopeless = discover(stack, span.stage("Finding sprites", 0.8, 0.85), patience, effort.rounds > 1)
-    if found is not stack and not hopeless:
-        stack = _settle(found, effort, span.part(0.85, 0.9), last=True)
-    span.stage("Painting", 0.9)
-    stack = repaint(prune(unite(stack)), effort.views, FINE_OUTLIER)
-    if effort.rounds > 1:
-        stack = repaint(retrack(stack, search=False), effort.views, stack.footage.noise)
-    span.stage("Checking", 0.95)
-    stack = split_swaps(stack)
-    return stack if hopeless else keep_leftovers(stack)
-
-
-def _settle(stack: Stack, effort: Effort, span: Span, last: bool) -> Stack:
-    span.stage("Ordering")
-    stack = reorder(trade(unite(stack)))
-    span.stage("Painting", 0.2)
-    stack = repaint(stack, effort.views)
-    span.stage("Tracking again", 0.5)
-    return retrack(stack, search=True, lost_only=last)
 
 
 def _reduction(clip: Clip, effort: Effort) -> int:

@@ -35,7 +35,7 @@ IMPRINT_RATIO, IMPRINT_CONTRAST = 1.5, 0.005
 """An imprint is this many times stronger on the outline than beside it, and this much contrast on top."""
 
 
-def bare_background(footage: Footage) -> Layer:
+def bare_background(footage: Footage, longest_side: int) -> Layer:
     sampled = spread_out(len(footage), MOST_FRAMES)
     frames, tints = footage.frames[sampled], find_tints(footage)
     if tints is not None:
@@ -46,7 +46,7 @@ def bare_background(footage: Footage) -> Layer:
             .astype(np.uint8)
         )
     camera = find_camera(footage) if tints is None else None
-    if camera is None:
+    if camera is None or max(canvas_of(camera, footage.size)[1]) > longest_side:
         size, key = footage.size, 0
         poses = np.tile(pose_at(size[0] / 2, size[1] / 2), (len(footage), 1))
         plate = _prefer_smooth(_peeled(frames[0].copy(), frames, footage.noise), frames, footage.noise)

@@ -23,6 +23,8 @@ Owners = dict[int, np.ndarray]
 """For each frame that is visibly wrong, the (rows, columns) uint8 owner of each wrong pixel."""
 REACH = 0.06
 """A stray piece may be this share of the frame's longer side from where its sprite is, or was a frame ago."""
+MISFIT = 0.1
+"""A sprite fits a frame if less than this share of it is wrong."""
 AWAY_SECONDS = 1.5
 """For this long before a sprite is first drawn, and after it is last, its pieces are expected in that place."""
 LARGEST_PIECE = 3
@@ -161,6 +163,7 @@ class _Claimant:
     territory: np.ndarray
     """Where its pieces are to be expected."""
     area: int
+    is_drawn: bool
 
 
 def _claimant(
@@ -178,7 +181,7 @@ def _claimant(
     territory = home & (abs(nearest - frame) < AWAY_SECONDS * fps)
     if nearest != frame and (before := suspects.get(frame - step)):
         territory |= _painted(before, before.owner == position, home)
-    return _Claimant(position, home, territory, max(areas.values()))
+    return _Claimant(position, home, territory, max(areas.values()), nearest == frame)
 
 
 def _claim_strays(suspect: _Suspect, claimants: list[_Claimant], like: np.ndarray) -> None:
@@ -195,7 +198,10 @@ def _claim_strays(suspect: _Suspect, claimants: list[_Claimant], like: np.ndarra
         if not (alike := suspect.alike[each.position] & free).any():
             continue
         distance = cv2.distanceTransform((~each.territory).view(np.uint8), cv2.DIST_L2, 3).ravel()[suspect.wrong]
-        is_near = (totals(labels, count, alike & (distance < REACH * max(like.shape))) > 0)[labels]
+        # A sprite that is drawn, and fits, is not in pieces. It takes only what adjoins it.
+        fits = each.is_drawn and np.count_nonzero(suspect.owner == each.position) < MISFIT * each.home.sum()
+        reach = MARGIN if fits else REACH * max(like.shape)
+        is_near = (totals(labels, count, alike & (distance < reach)) > 0)[labels]
         matched |= alike & is_near
         at_home |= alike & dilate(each.home, 1).ravel()[suspect.wrong]
         # Being in a sprite's colours counts for as much as being a reach nearer. Ties go to a lifted sprite.

@@ -12,6 +12,8 @@ RIGHT = 8
 """Levels. A pixel drawn this close to the source stays as it is, and one this close to the backdrop is empty."""
 SEEN = 0.25
 """A pixel of which less than this shows through what is in front says nothing of the sprite."""
+BOLD = 32
+"""Levels. A smaller change in a foreign colour is the codec's, and must not bring the backdrop along in the sprite."""
 OPAQUE_BIAS = 0.3
 """Of two colours that match a pixel about as well, the more opaque reading wins by this much."""
 
@@ -54,15 +56,16 @@ def held_out(patch: Patch, where: np.ndarray) -> Patch:
 def _matte(look: np.ndarray, behind: np.ndarray, drawn: np.ndarray, palette: np.ndarray) -> np.ndarray:
     """(n, 4) premultiplied pixels that turn `behind` into `look`.
 
-    Alpha is that of the palette's colour, or the pixel's own, that matches best. Where none does, it is opaque.
+    Alpha is that of the palette's colour, or the pixel's own, that matches best. Where none does, a bold change is opaque.
     """
     own = np.where(drawn[:, 3:] > 1, 255 * drawn[:, :3] / drawn[:, 3:].clip(min=1), palette[0])
     colours = np.concatenate([own[:, None], np.broadcast_to(palette, (len(own), *palette.shape))], 1)
     alphas, misses = mixtures(look[:, :3], behind[:, :3], colours)
     best = np.arange(len(look)), (misses - OPAQUE_BIAS * alphas).argmin(1)
-    alpha = alphas[best] + (1 - alphas[best]) * (misses[best] - 1).clip(0, 1)
-    # Any less, and no colour within range would do.
     change = look - behind
+    is_bold = (np.abs(change).max(1) / BOLD - 1).clip(0, 1)
+    alpha = alphas[best] + (1 - alphas[best]) * (misses[best] - 1).clip(0, 1) * is_bold
+    # Any less, and no colour within range would do.
     alpha = np.maximum(alpha, largest_channel(np.abs(change) / np.where(change > 0, 255 - behind, behind).clip(min=1)))
     # Over a backdrop that is itself transparent, the source's alpha tells.
     alpha = np.where(behind[:, 3] < 128, change[:, 3] / (255 - behind[:, 3]).clip(min=1), alpha).clip(0, 1)[:, None]

@@ -1,16 +1,13 @@
 """The order of the Lift step, and the scene that comes of it."""
 
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, compress, groupby
-from pathlib import Path
 
 import numpy as np
 
 from spritecore.model.clip import Clip
-from spritecore.model.content import Video
 from spritecore.model.motion import Motion
 from spritecore.model.scene import Scene, Sprite
 from spritecore.render.pixels import premultiply, to_straight
@@ -20,6 +17,7 @@ from spritecore.solver.lifting.roles import plan
 from spritecore.solver.lifting.stills import ShotSpan, over_video
 from spritecore.solver.lifting.touch_ups import touched_up
 from spritecore.solver.lifting.working_scene import WorkingScene
+from spritecore.solver.result.videos import temporary_video
 from spritecore.solver.timeline.scan import Scan
 from spritecore.solver.timeline.transparency import Flattened
 
@@ -83,10 +81,8 @@ def _shots_on(shots: Sequence[ShotSpan], chosen: Sequence[bool]) -> np.ndarray:
 
 
 def _video_layer(frames: Iterator[np.ndarray], fps: float, shot: int) -> Sprite:
-    from spritecore.media.layer_video import write_layer_video  # FFmpeg, which a scene of stills does not need
-
-    folder, first = tempfile.TemporaryDirectory(prefix="spritecore-"), next(frames)
-    video = Video(write_layer_video(Path(folder.name), chain([first], frames), fps), keeper=folder)
+    first = next(frames)
+    video = temporary_video(chain([first], frames), fps)
     return Sprite(
         "Background", [to_straight(premultiply(first))], Motion.of(), shot=shot, is_background=True, video=video
     )

@@ -38,6 +38,8 @@ LEAST_OWN, LEAST_FOUND = 0.2, 0.02
 """A span is measured on the uncontested part of a box if that is this share of it, and needs this share unexplained."""
 MOSTLY_INSIDE, PARTLY_INSIDE = 0.6, 0.25
 """A box takes a piece whole if it holds the first share of it, and cuts it at the second share of either of them."""
+BOLD_EDGE, SAME_EDGES = 0.1, 0.6
+"""A box holds one thing in two shots if they have the second share in common of its edges with the first contrast."""
 CONTESTED_TRUST = 0.1
 """The trust in texels that another box may claim, or that lie outside the sprite's own."""
 
@@ -70,10 +72,30 @@ def hints_by_shot(groups: Sequence[Sequence[Box]], scanned: Scan, shots: Sequenc
             x0, y0, x1, y1 = (value / scanned.factor for value in box.box)
             rectangle = int(x0), int(y0), math.ceil(x1), math.ceil(y1)
             marks.setdefault(shot, []).append(Hint(int(np.abs(shots[shot] - frame).argmin()), rectangle, number))
+        for shot, hint in _carried(marks, scanned, shots):
+            marks[shot] = [hint]
         for shot, same in marks.items():
             leader = next(hint for hint in same if area(hint.box) > LARGE_BOX * max(area(other.box) for other in same))
             hints[shot].append(replace(leader, others=tuple(hint for hint in same if hint is not leader)))
     return hints
+
+
+def _carried(marks: dict[int, list[Hint]], scanned: Scan, shots: Sequence[np.ndarray]) -> list[tuple[int, Hint]]:
+    """Hints for the shots on either side in which the boxed thing stays in its place, as a logo does across a cut."""
+    home, (hint, *_) = next(iter(marks.items()))
+
+    def edges(frame: int) -> np.ndarray:
+        grey = scanned.footage.image(frame)[within(hint.box)].mean(2)
+        steps = np.r_[np.diff(grey, axis=0).ravel(), np.diff(grey, axis=1).ravel()]
+        return np.sign(steps) * (np.abs(steps) > BOLD_EDGE)
+
+    own, found = edges(shots[home][hint.frame]), []
+    for others, end in ((range(home + 1, len(shots)), 0), (range(home - 1, -1, -1), -1)):
+        for shot in others:
+            if shot in marks or own @ edges(shots[shot][end]) <= SAME_EDGES * (own @ own):
+                break
+            found.append((shot, replace(hint, frame=end % len(shots[shot]))))
+    return found
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,6 @@ import numpy as np
 import torch
 
 from spritecore.model.clip import Clip
-from spritecore.model.errors import SpriteError
-from spritecore.model.limits import MOST_TEXTURE_SIDE
 from spritecore.solver.appearance.paint import FINE_OUTLIER, solve_sprite
 from spritecore.solver.appearance.picture_sequence import paint_looks
 from spritecore.solver.appearance.view_selection import views_of_all
@@ -76,11 +74,6 @@ class Original:
 
 def enlarge(stack: Stack, original: Original, effort: Effort, report: Callable[[float], None]) -> list[Layer]:
     """The layers at the clip's size."""
-    if max(stack.layers[0].art.size) * original.factor > MOST_TEXTURE_SIDE:
-        raise SpriteError(
-            f"The background travels so far that its picture would be over {MOST_TEXTURE_SIDE} pixels long. "
-            "Choose a part of the clip with --frames FIRST:LAST."
-        )
     stack = _affordable(stack, original.factor)
     layers = [_enlarged(layer, original.factor) for layer in stack.layers]
     frames = views_of_all(stack, effort.detail_views, original.frames_in(VIEW_BYTES))

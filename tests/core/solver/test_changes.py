@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from known_ads import (
     Trial,
+    boxes_on,
     changing_ad,
+    decompose,
     foreground,
     has_note,
     known_fault,
@@ -17,11 +19,12 @@ from known_ads import (
     swapping_ad,
     two_shots,
     wiping_ad,
+    worst_patch,
 )
 
 from spritecore.bench import animations, artwork
 from spritecore.bench.prompts import boxes_at
-from spritecore.bench.scenes import place
+from spritecore.bench.scenes import place, to_clip
 from spritecore.model.effects import Colour, Effects
 
 
@@ -114,3 +117,11 @@ def test_a_background_that_changes_colour_is_one_picture_with_keys(boxed):
     trial.assert_recovered()
     assert trial.found.sprites[0].content == "picture"
     assert len(trial.found.sprites[0].effects.colour.curves["offset_r"].keys) == 2
+
+
+def test_a_boxed_logo_is_lifted_from_every_shot_that_it_stays_across():
+    truth = two_shots(0)
+    truth = replace(truth, sprites=[*truth.sprites, place("Logo", artwork.text("Acme", 18, "white", 1), (36, 80))])
+    found = decompose(to_clip(truth), boxes_on(truth, Logo=20))
+    assert [sprite.name for sprite in foreground(found)] == ["Logo", "Logo 2"]
+    assert worst_patch(found, pictures(truth, ["Logo"]), ["Logo", "Logo 2"]) < 0.12
