@@ -47,11 +47,12 @@ def discover_lettering(
     for index, sighting in enumerate(sightings):
         report(0.4 + 0.6 * index / len(sightings))
         line, others = sighting.line, [*known, *(each.overlay for each in found)]
-        if (line.ink * Crop(reel, line.box).covered_by(tried, [sighting.frame])).sum() > EXPLAINED * line.ink.sum():
+        if (line.ink * Crop(reel, line.box).covered_by(tried, [sighting.frame], 0.35)).sum() > EXPLAINED * line.ink.sum():
             continue
         if begun := begin_lettering(reel, sighting.frame, line.box, 3 + len(line.ink) // 4, others):
             lifted = begun.followed(reel)
-            tried.append(lifted.overlay)
+            if len(lifted.overlay.whole_frames) > 2:
+                tried.append(lifted.overlay)
             if is_graphic(reel, lifted.overlay, looks_drawn(sighting)):
                 found.append(lifted)
     return paragraphs(found)

@@ -20,6 +20,8 @@ JITTER = 1.2
 """A channel that never moves the overlay further than this many pixels is still."""
 BLURRED = 0.9
 """The opacity that thin strokes seem to have when they lie between pixels."""
+LONGEST_TRIMMING = 6
+"""Frames."""
 SHORTEST_DIP = 4
 """Fewer poor frames than this, between two that show the overlay whole, are the fault of the footage."""
 
@@ -57,6 +59,8 @@ def _tidy(overlay: Overlay, matches: Mapping[int, Match]) -> Overlay:
     shown = np.array([matches[frame].shown for frame in frames])
     if overlay.kind == "panel":
         _settle_sides(poses[:, WINDOW], np.array(overlay.cutout.body))
+    else:
+        _open_needless_windows(poses, shown)
     resting = np.flatnonzero((shown > 0.9) & ~poses[:, :OPACITY].any(1) & np.isinf(poses[:, WINDOW]).all(1))
     first, last = resting[0], resting[-1]
     x0, y0, x1, y1 = overlay.cutout.body
@@ -79,6 +83,17 @@ def _settle_sides(boxes: np.ndarray, body: np.ndarray) -> None:
     moving = dilate(np.abs(away).max(1, keepdims=True) > 1.5 * JITTER, 2)
     away *= moving & (np.abs(away).max(0) > 1.5 * JITTER)
     boxes[:] = np.where(away.any(1, keepdims=True), body + away, OPEN)
+
+
+def _open_needless_windows(poses: np.ndarray, shown: np.ndarray) -> None:
+    """In place. An edge that long cuts the same scrap off a cutout only tells that the scrap is no part of it."""
+    for side in range(4):
+        column = WINDOW.start + side
+        cutting = np.flatnonzero(np.isfinite(poses[:, column]) & (shown > 0.6))
+        places = poses[cutting, column] - poses[cutting, side % 2]
+        if len(places) > LONGEST_TRIMMING and (same := np.abs(places - np.median(places)) < 3).sum() > LONGEST_TRIMMING:
+            moved = np.ptp(poses[cutting[same], side % 2]) > 3
+            poses[cutting[same & (moved | (shown[cutting] > 0.92))], column] = OPEN[side]
 
 
 def _steady(poses: np.ndarray, radius: float) -> None:

@@ -65,7 +65,7 @@ def _cutout(pixels: np.ndarray | None, crop: Crop) -> Cutout | None:
 
 
 def unchanged_frames(reel: Reel, key: int, box: Rectangle, mask: np.ndarray, seconds: float, share: float) -> list[int]:
-    """The frames round `key`, up to so long to each side, on which this share of the masked pixels of a box keep their colour."""
+    """The frames within so long of `key` on which this share of a box's masked pixels keep their colour."""
     wanted, found = reel[key][within(box)][mask].astype(np.float32), [key]
     for step in (1, -1):
         for frame in range(key + step, key + step * reel.lasting(seconds), step):
@@ -94,7 +94,7 @@ def begin_lettering(reel: Reel, key: int, box: Rectangle, slack: int, others: Se
         (ours if mine else theirs)[within(line.box)] |= letters
         sizes += [len(letters)] * int(mine)
     size = min(max(sizes, default=height), height)
-    taken = crop.covered_by([each for each in others if each.kind != "panel"], [key])
+    taken = crop.covered_by([each for each in others if each.kind != "panel"], [key], 0.35)
     ours &= ~taken
     if ours.sum() < LEAST_INK:
         return None

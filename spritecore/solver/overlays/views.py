@@ -59,10 +59,10 @@ class Crop:
         ends = [t for t in (overlay.life.start - 2, overlay.life.stop + 1) if t in self.reel.frames and overlay.fits]
         return list(self.views(ends)) if ends else []
 
-    def covered_by(self, overlays: Sequence[Overlay], frames: Sequence[int]) -> np.ndarray:
-        """(h, w) the pixels that these overlays touch on any of the frames."""
+    def covered_by(self, overlays: Sequence[Overlay], frames: Sequence[int], least: float = 0.05) -> np.ndarray:
+        """(h, w) the pixels on which these overlays have more than `least` alpha, on any of the frames."""
         mask = np.zeros_like(self.reel[frames[0]][within(self.box)][..., 0], bool)
         for overlay in overlays:
             for frame in {overlay.poses[t].tobytes(): t for t in frames if t in overlay.poses}.values():
-                mask |= overlay.drawn(frame, self.box)[..., 3] > 0.05
+                mask |= overlay.drawn(frame, self.box)[..., 3] > least
         return self.enlarged(dilate(mask, 1))
