@@ -60,8 +60,8 @@ def split_lines(planes: np.ndarray) -> list[Line]:
     # A letter goes whole to the line that most of it is nearest to, unless it joins two lines.
     count, letters = cv2.connectedComponents((planes[..., INK] > LEAST_INK).view(np.uint8))
     inked = letters > 0
-    votes = np.zeros((count, nearest.max() + 1))
-    np.add.at(votes, (letters[inked], nearest[inked]), 1)
+    choices = int(nearest.max()) + 1
+    votes = np.bincount((letters * choices + nearest)[inked], minlength=count * choices).reshape(count, choices)
     agreed = (votes.max(1) > 0.7 * votes.sum(1))[letters]
     nearest = np.where(agreed & outside, votes.argmax(1)[letters], nearest)
     lines = []

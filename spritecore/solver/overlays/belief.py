@@ -34,6 +34,8 @@ class Match:
     """0..1: how much of the cutout shows, by its opacity, its window, its size and the frame's edge."""
     upright: float
     """The share of the gain that comes from upright edges."""
+    softness: float = 0
+    """The width of its window's edge."""
 
     @property
     def closed(self) -> np.ndarray:

@@ -47,7 +47,9 @@ def discover_lettering(
     for index, sighting in enumerate(sightings):
         report(0.4 + 0.6 * index / len(sightings))
         line, others = sighting.line, [*known, *(each.overlay for each in found)]
-        if (line.ink * Crop(reel, line.box).covered_by(tried, [sighting.frame], 0.35)).sum() > EXPLAINED * line.ink.sum():
+        if (
+            line.ink * Crop(reel, line.box).covered_by(tried, [sighting.frame], 0.35)
+        ).sum() > EXPLAINED * line.ink.sum():
             continue
         if begun := begin_lettering(reel, sighting.frame, line.box, 3 + len(line.ink) // 4, others):
             lifted = begun.followed(reel)
@@ -100,7 +102,7 @@ def _emblems(reel: Reel, known: Sequence[Overlay]) -> list[Lifted]:
     for frames in [reel.frames, *(stretches if len(reel.frames) > span else [])]:
         shown, others = crop.some_of(frames), [*known, *(each.overlay for each in found)]
         for box in sight_emblems(crop.views(shown), crop.covered_by(others, shown)):
-            if begun := begin_emblem(reel, shown[len(shown) // 2], box, 5, others, frames):
+            if begun := begin_emblem(reel, shown[len(shown) // 2], box, 5 + (box[3] - box[1]) // 3, others, frames):
                 lifted = begun.followed(reel)
                 if is_graphic(reel, lifted.overlay, False):
                     found.append(lifted)

@@ -15,9 +15,9 @@ from spritecore.solver.imaging.masks import (
     close,
     dilate,
     erode,
-    extent,
     grown,
     holes,
+    largest_channel,
     length,
     pieces,
     rim,
@@ -48,17 +48,22 @@ def restlessness(views: np.ndarray) -> np.ndarray:
 
 def sight_emblems(views: np.ndarray, taken: np.ndarray) -> list[Rectangle]:
     """Boxes round the edges that all the views share, where the footage on every side changes."""
-    grey = np.array([cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) for view in views], np.int16)
     lasting = np.zeros(taken.shape, bool)
-    for axis in (1, 2):
-        steps = np.roll(grey, 1, axis) - np.roll(grey, -1, axis)
-        lasting |= np.maximum((steps > 255 * EDGE).mean(0), (steps < -255 * EDGE).mean(0)) > MOST
-    labels, count = pieces(close(lasting & ~dilate(taken, 2), max(taken.shape) // 150 + 1))
+    for axis in (0, 1):
+        rises, falls = np.zeros((2, *views.shape[1:]), np.uint8)
+        for view in views:
+            before, after = np.roll(view, 1, axis), np.roll(view, -1, axis)
+            rises += cv2.subtract(after, before) > 255 * EDGE
+            falls += cv2.subtract(before, after) > 255 * EDGE
+        lasting |= largest_channel(np.maximum(rises, falls)) > MOST * len(views)
+    joined = close(lasting & ~dilate(taken, 2), max(taken.shape) // 150 + 1)
+    facts = cv2.connectedComponentsWithStats(joined.view(np.uint8))[2]
     alive, size = restlessness(views) > ALIVE, taken.shape[::-1]
     boxes = []
-    for label in np.flatnonzero(np.bincount(labels.ravel(), minlength=count) > 3 * SMALLEST)[1:]:
-        x0, y0, x1, y1 = box = extent(labels == label)
-        if min(x1 - x0, y1 - y0) > SMALLEST and max(x1 - x0, y1 - y0) < LARGEST * max(size):
+    for x0, y0, width, height, mass in facts[1:].tolist():
+        x1, y1 = x0 + width, y0 + height
+        box = x0, y0, x1, y1
+        if mass > 3 * SMALLEST and min(width, height) > SMALLEST and max(width, height) < LARGEST * max(size):
             near = within(grown(box, 6, (size[0], size[1])))
             if (alive & ~lasting)[near][rim(alive[near].shape[::-1], 3)].mean() > MOST:
                 boxes.append(box)

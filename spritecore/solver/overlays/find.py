@@ -11,6 +11,7 @@ from spritecore.model.settings import Settings
 from spritecore.solver.imaging.masks import Rectangle, area, grown, warp
 from spritecore.solver.overlays.boxed import lift_box
 from spritecore.solver.overlays.discover import discover
+from spritecore.solver.overlays.leftovers import touch_up
 from spritecore.solver.overlays.lift import Lifted
 from spritecore.solver.overlays.overlay import Cutout
 from spritecore.solver.overlays.reel import Reel
@@ -43,7 +44,14 @@ def find_overlays(
         lifted = lift_box(reel, box.frame, _working(reel, box), [each.overlay for each, _ in found], segmenter)
         found += [(each, () if number else group) for number, each in enumerate(lifted)]
     found.sort(key=lambda pair: (pair[0].overlay.kind != "panel", -area(pair[0].overlay.cutout.body)))
-    return [to_sprite(reel, each.overlay, _full_size(reel, each), boxes, settings.tolerance) for each, boxes in found]
+    sprites, overlays = [], [each.overlay for each, _ in found]
+    for index, (lifted, boxes) in enumerate(found):
+        report(0.9 + 0.1 * index / len(found))
+        overlay, pictures = lifted.overlay, dict[int, Cutout]()
+        if overlay.kind == "lettering":
+            overlay, pictures = touch_up(reel, overlay, overlays[:index] + overlays[index + 1 :])
+        sprites.append(to_sprite(reel, overlay, _full_size(reel, lifted), pictures, boxes, settings.tolerance))
+    return sprites
 
 
 def _working(reel: Reel, box: Box) -> Rectangle:

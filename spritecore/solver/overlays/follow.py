@@ -1,5 +1,7 @@
 """Follow a cutout from one frame to the next: its position, scale, turn, opacity and window."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,7 +9,7 @@ import numpy as np
 from spritecore.solver.overlays.belief import Match, is_believable
 from spritecore.solver.overlays.overlay import AT_REST, OPACITY, TURN, WINDOW, ZOOM, Cutout
 from spritecore.solver.overlays.probes import OPACITIES, Probes, Steps, peak_opacity, place_probes, softened
-from spritecore.solver.overlays.windows import best_windows, shown_in
+from spritecore.solver.overlays.windows import best_windows, best_wipe, shown_in
 
 COARSE_PROBES, FINE_PROBES = 160, 500
 SEARCH = 0.12
@@ -52,6 +54,20 @@ class Follower:
             return match.gain * (1 - CHANNEL_COST * moved) - 2 * self._surprise(match.pose[None], expected, last)[0]
 
         return max(believed, key=worth, default=None)
+
+    def as_soft_wipe(self, frames: Sequence[np.ndarray], trail: list[Match]) -> list[Match]:
+        """A trail's matches on the frames that end it, or else those of a soft wipe that explains them better."""
+        probes = self._probes_for(AT_REST, 1, FINE_PROBES)
+        readings = [probes.read(frame, AT_REST[None]) for frame in frames]
+        gains = np.array([[steps.gains(opacity)[0] for opacity in OPACITIES] for steps in readings])
+        places = probes.points.mean(0).T
+        gain, windows, softness = best_wipe(gains, OPACITIES, places)
+        if gain < (1 + CHANNEL_COST) * sum(match.gain for match in trail) or not np.isnan(windows[-1]).any():
+            return trail
+        return [
+            replace(self.usual, pose=np.r_[AT_REST[: OPACITY + 1], window], softness=softness)
+            for window in windows[~np.isnan(windows).any(1)]
+        ]
 
     def _probes_for(self, pose: np.ndarray, reach: int, most: int) -> Probes:
         level = min(round(pose[ZOOM] / 0.15), 0)

@@ -22,6 +22,8 @@ BLURRED = 0.9
 """The opacity that thin strokes seem to have when they lie between pixels."""
 LONGEST_TRIMMING = 6
 """Frames."""
+WIPE_MARGIN = 5
+"""A soft wipe may begin and end this many frames beyond a hard one."""
 SHORTEST_DIP = 4
 """Fewer poor frames than this, between two that show the overlay whole, are the fault of the footage."""
 
@@ -39,9 +41,21 @@ def with_life(reel: Reel, overlay: Overlay, key: int) -> Overlay:
             trail.append(match)
             if not is_panel and has_stalled(trail, reel.lasting(LONGEST_STALL)):
                 break
-        trail = trail if is_panel else without_false_ending(trail, len(trail) > len(frames))
+        if isinstance(follower, Follower):
+            trail = _wiped(reel, follower, without_false_ending(trail, len(trail) > len(frames)), frames)
         matches |= zip(frames, _faded_out(trail)[1:], strict=False)
     return _tidy(overlay, matches)
+
+
+def _wiped(reel: Reel, follower: Follower, trail: list[Match], frames: range) -> list[Match]:
+    """The trail, ending in a soft wipe if it ends behind a hard edge that only comes near to one."""
+    last = max(index for index, match in enumerate(trail) if match.shown > 0.9 and not match.closed.any())
+    ending = trail[last + 1 :]
+    if sum(match.closed.any() and not match.pose[:OPACITY].any() for match in ending) < max(len(ending) / 2, 2):
+        return trail
+    start = max(last - WIPE_MARGIN, 0)
+    shown = [reel[frame] for frame in frames[start : len(trail) + WIPE_MARGIN]]
+    return trail[: start + 1] + follower.as_soft_wipe(shown, trail[start + 1 :])
 
 
 def _faded_out(trail: list[Match]) -> list[Match]:
@@ -72,9 +86,14 @@ def _tidy(overlay: Overlay, matches: Mapping[int, Match]) -> Overlay:
         if dip < SHORTEST_DIP or shown[index] > 0.6:
             poses[index, OPACITY], poses[index, WINDOW] = 1, poses[index, WINDOW] if overlay.kind == "panel" else OPEN
     poses[[first, last], OPACITY] = np.where(poses[[first, last], OPACITY] > 0.95, 1, poses[[first, last], OPACITY])
-    _fade(poses[:first][::-1])
-    _fade(poses[last + 1 :])
-    return replace(overlay, poses=dict(zip(frames, poses, strict=True)), fits={t: matches[t].fit for t in frames})
+    for leaving in (poses[:first][::-1], poses[last + 1 :]):
+        # A window that shows only on faint or tiny frames is an excuse for a poor match.
+        plain = (leaving[:, OPACITY] > 0.4) & (leaving[:, ZOOM] > -0.3)
+        if overlay.kind != "panel" and np.isinf(leaving[plain, WINDOW]).all():
+            leaving[:, WINDOW] = OPEN
+        _fade(leaving)
+    fits, softness = {t: matches[t].fit for t in frames}, {t: matches[t].softness for t in frames}
+    return replace(overlay, poses=dict(zip(frames, poses, strict=True)), fits=fits, softness=softness)
 
 
 def _settle_sides(boxes: np.ndarray, body: np.ndarray) -> None:

@@ -1,6 +1,6 @@
 """A graphic over footage: its picture as it stands on one frame, and how that is posed on the others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -68,6 +68,8 @@ class Overlay:
     """For each frame of its life."""
     fits: dict[int, float]
     """For each frame of its life, 0..1: how much of what lies along its edges it explains."""
+    softness: dict[int, float] = field(default_factory=dict)
+    """The width of its window's edge, on the frames where that is soft."""
 
     @property
     def life(self) -> range:
@@ -101,7 +103,8 @@ class Overlay:
         placed = affine.chain(self.matrix(frame), affine.shift(*self.cutout.corner))
         pixels = warp(self.cutout.pixels, affine.chain(affine.invert(placed), affine.shift(x0, y0)), (x1 - x0, y1 - y0))
         left, top, right, bottom = self.window(frame)
-        shown = np.outer(covered(np.arange(y0, y1), top, bottom), covered(np.arange(x0, x1), left, right))
+        edge = max(self.softness.get(frame, 0), 1)
+        shown = np.outer(covered(np.arange(y0, y1), top, bottom, edge), covered(np.arange(x0, x1), left, right, edge))
         return pixels * (shown * self.poses[frame][OPACITY]).astype(np.float32)[..., None]
 
 
@@ -112,9 +115,9 @@ def matrices_of(poses: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return affine.compose(place | {"scale_x": scale, "scale_y": scale, "shear": 0 * scale}, (centre[0], centre[1]))
 
 
-def covered(pixels: np.ndarray, start: float, end: float) -> np.ndarray:
-    """The share of each pixel of a row or a column that lies between two edges."""
-    return (np.minimum(pixels + 1, end) - np.maximum(pixels, start)).clip(0, 1)
+def covered(pixels: np.ndarray, start: float, end: float, edge: float = 1) -> np.ndarray:
+    """The share of each pixel of a row or a column that lies between two edges, which are `edge` wide."""
+    return (0.5 + (pixels + 0.5 - start) / edge).clip(0, 1) - (0.5 + (pixels + 0.5 - end) / edge).clip(0, 1)
 
 
 def overlap(first: Rectangle | np.ndarray, second: Rectangle | np.ndarray) -> float:

@@ -16,7 +16,7 @@ CHOICES, TRIED = 3, 10
 """The likeliest places that are kept for each side, and the likeliest rectangles that are tested as a blend."""
 LEAST_SUPPORT = 0.3
 """The share of its length along which every side must show."""
-LEAST_GAIN, LEAST_SIDE_GAIN = 0.7, 0.15
+LEAST_GAIN, LEAST_SIDE_GAIN = 0.55, 0.05
 """The log-likelihood that a blend must gain for each pixel of the outline, and of its poorest side."""
 ALPHAS = np.linspace(1, 0.2, 17).tolist()
 WIDEST_BAND = 0.3
@@ -45,7 +45,9 @@ def find_panel(views: np.ndarray, hidden: np.ndarray, spans: Spans, borders: Rec
     trusted = views @ (TRUSTED.T / 255)
     across, down = (_edges(trusted, axis) for axis in (2, 1))
     lefts, tops, rights, bottoms = spans
-    middle = down[:, lefts[-1] : rights[0]].mean(1)
+    if not (shared := down[:, max(lefts[-1], 0) : max(rights[0], 0)]).size:
+        return None
+    middle = shared.mean(1)
     rectangles = []
     for y0, y1 in product(_peaks(middle, tops, borders[1]), _peaks(middle, bottoms, borders[3])):
         third = (y1 - y0) // 3
@@ -104,7 +106,7 @@ def _blend(views: np.ndarray, hidden: np.ndarray, box: Rectangle, borders: Recta
     body = subsample(body.reshape(-1, 3), 2000) / np.float32(255)
     inner, outer = np.concatenate(sides).swapaxes(0, 1)
     plain = np.log(FAINT_STEP**2 + length((inner - outer) @ TRUSTED.T) ** 2)
-    blends = []
+    blends: list[Blend] = []
     # One edge alone is no proof that a large part of the frame is tinted.
     is_band = len(sides) > 1 or min(x1 - x0, y1 - y0) < WIDEST_BAND * (borders[3] - borders[1])
     for alpha in ALPHAS if is_band else ALPHAS[:1]:
@@ -112,7 +114,8 @@ def _blend(views: np.ndarray, hidden: np.ndarray, box: Rectangle, borders: Recta
         # Whatever shows through must be a colour that footage can have.
         through = body - colour
         possible = length((through - through.clip(0, 1 - alpha)) @ TRUSTED.T) < FLAT
-        misses = length((inner - colour - (1 - alpha) * outer) @ TRUSTED.T)
+        # Both ends of a pair are noisy. Unless that is allowed for, every panel seems more opaque than it is.
+        misses = length((inner - colour - (1 - alpha) * outer) @ TRUSTED.T) / (1 - alpha / 2)
         gains = plain - np.log(FAINT_STEP**2 + misses**2)
         poorest = min(each.mean() for each in np.split(gains, np.cumsum([len(side) for side in sides])[:-1]))
         if possible.mean() > (MOSTLY if alpha == 1 else 0.9) and poorest > LEAST_SIDE_GAIN:

@@ -72,6 +72,7 @@ class Segmenter:
     missed: bool = False
     """Whether a sprite needed the model, and it was not there."""
 
+    @torch.inference_mode()
     def segment(self, image: np.ndarray, box: Rectangle) -> np.ndarray | None:
         """(3, h, w) masks of what the box may hold in a (h, w, 3) image, likeliest first; None with no model."""
         if self.name is None or not is_available(self.name):

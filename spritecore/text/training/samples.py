@@ -20,7 +20,8 @@ Random = np.random.Generator
 
 def sample(random: Random, photos: Sequence[np.ndarray], fonts: Sequence[Path]) -> np.ndarray:
     """(SIDE, SIDE, 6) uint8: a picture, and then the three planes that the network should return for it."""
-    picture, truth = _backdrop(random, photos, fonts), np.zeros((SIDE, SIDE, 3), np.float32)
+    picture = _backdrop(random, photos, fonts)
+    truth = np.zeros_like(picture)
     top = int(random.integers(-8, 40))
     while top < SIDE - 10:
         size = SMALLEST_TYPE * (LARGEST_TYPE / SMALLEST_TYPE) ** random.random() ** 1.3
@@ -58,11 +59,11 @@ def _crop(random: Random, photos: Sequence[np.ndarray]) -> np.ndarray:
     """The busier of two crops, since plain ones teach little."""
     crops = []
     for _ in range(2):
-        photo = photos[random.integers(len(photos))]
+        photo = photos[int(random.integers(len(photos)))]
         side = int(min(photo.shape[:2]) * random.uniform(0.25, 1))
         y, x = (random.integers(length - side + 1) for length in photo.shape[:2])
         crops.append(cv2.resize(photo[y : y + side, x : x + side], (SIDE, SIDE), interpolation=cv2.INTER_LINEAR))
-    crop = np.rot90(max(crops, key=lambda each: cv2.Laplacian(each, cv2.CV_16S).std()), random.integers(4))
+    crop = np.rot90(max(crops, key=lambda each: cv2.Laplacian(each, cv2.CV_16S).std()), int(random.integers(4)))
     crop = crop[..., random.permutation(3)] if random.random() < 0.4 else crop
     mean = crop.mean()
     return np.ascontiguousarray(((crop - mean) * random.uniform(0.6, 2) + mean + random.normal(10, 45)) / 255, "f4")
@@ -107,7 +108,7 @@ def _clutter(random: Random, fonts: Sequence[Path]) -> np.ndarray:
     else:
         sign = _bytes(_line(random, fonts, random.uniform(10, 40), SIDE // 2)[0])
         turn = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), random.uniform(25, 155) * random.choice([-1, 1]), 1)
-        shape = cv2.warpAffine(sign, turn, (SIDE, SIDE))
+        return cv2.warpAffine(sign, turn, (SIDE, SIDE))
     return shape
 
 
@@ -131,7 +132,7 @@ def _words(random: Random, font: Path, count: int) -> str:
 
 def _line(random: Random, fonts: Sequence[Path], size: float, top: int) -> tuple[np.ndarray, np.ndarray]:
     """(SIDE, SIDE) 0..1: the coverage of some words, and the band through their middle."""
-    path = fonts[random.integers(len(fonts))]
+    path = fonts[int(random.integers(len(fonts)))]
     words, font = _words(random, path, int(2 + random.uniform(0.4, 2) * SIDE / size)), _font(path, round(2 * size))
     words = " ".join(words) if random.random() < 0.04 else words
     drawn, left = Image.new("L", (2 * SIDE, 2 * SIDE)), int(random.integers(-60, 160))
