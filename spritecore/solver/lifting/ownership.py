@@ -4,7 +4,6 @@ A sprite owns what is wrong on its own body. It also owns what has its colours, 
 frame to frame back to where it is drawn: an entrance that no pose fits. Everything else is left to the video.
 """
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -93,11 +92,10 @@ def find_owners(
         suspect.resting = _resting(frame, suspects, bodies[frame], scene.fps)
     for step in (1, -1):
         for frame in sorted(suspects)[::step]:
-            shot = bisect_right(scene.shot_starts, frame) - 1
             claimants = (
                 _claimant(k, seen, frame, step, bodies, suspects, scene.fps)
                 for k, seen in areas.items()
-                if seen and (frame in seen or scene.sprites[k].shot == shot)
+                if seen and work.is_in_shot(k, frame)
             )
             _claim_strays(suspects[frame], [each for each in claimants if each.territory.any()], bodies[frame])
     owners = {frame: _settled(work, suspect, bodies[frame], staying) for frame, suspect in suspects.items()}

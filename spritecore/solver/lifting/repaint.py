@@ -56,7 +56,7 @@ def held_out(patch: Patch, where: np.ndarray) -> Patch:
 def _matte(look: np.ndarray, behind: np.ndarray, drawn: np.ndarray, palette: np.ndarray) -> np.ndarray:
     """(n, 4) premultiplied pixels that turn `behind` into `look`.
 
-    Alpha is that of the palette's colour, or the pixel's own, that matches best. Where none does, a bold change is opaque.
+    Alpha is that of the best match among the palette and its own colour. If none does, a bold change is opaque.
     """
     own = np.where(drawn[:, 3:] > 1, 255 * drawn[:, :3] / drawn[:, 3:].clip(min=1), palette[0])
     colours = np.concatenate([own[:, None], np.broadcast_to(palette, (len(own), *palette.shape))], 1)

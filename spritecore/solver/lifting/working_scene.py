@@ -8,6 +8,7 @@ from spritecore.model.evaluate import scaled
 from spritecore.model.scene import Scene
 from spritecore.render.layers import patches
 from spritecore.render.pixels import Patch
+from spritecore.solver.lifting.stills import ShotSpan
 from spritecore.solver.timeline.scan import Scan
 
 COVERING = 20
@@ -20,10 +21,15 @@ Layers = dict[int, Patch]
 class WorkingScene:
     """A source with alpha was scanned over the colour `underlay`, so the scene is drawn over that too."""
 
-    def __init__(self, scene: Scene, scanned: Scan, underlay: Sequence[int]) -> None:
-        self.scene, self.scanned, self._underlay = scene, scanned, underlay
+    def __init__(self, scene: Scene, scanned: Scan, shots: Sequence[ShotSpan], underlay: Sequence[int]) -> None:
+        self.scene, self.scanned, self._shots, self._underlay = scene, scanned, shots, underlay
         self._small = scaled(scene, 1 / scanned.factor, scanned.footage.size)
         self.shape = scanned.footage.size[::-1]
+
+    def is_in_shot(self, position: int, frame: int) -> bool:
+        """Whether the frame shows this sprite's shot, if only through a dissolve."""
+        shot = self._shots[self.scene.sprites[position].shot]
+        return shot.first <= frame < shot.end
 
     def layers(self, frames: Sequence[int], positions: Sequence[int]) -> Iterator[Layers]:
         for _, *drawn in zip(frames, *(patches(self._small, k, frames) for k in positions), strict=True):

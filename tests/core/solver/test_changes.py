@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from known_ads import (
+    SKY,
     Trial,
     boxes_on,
     changing_ad,
@@ -121,7 +122,10 @@ def test_a_background_that_changes_colour_is_one_picture_with_keys(boxed):
 
 def test_a_boxed_logo_is_lifted_from_every_shot_that_it_stays_across():
     truth = two_shots(0)
-    truth = replace(truth, sprites=[*truth.sprites, place("Logo", artwork.text("Acme", 18, "white", 1), (36, 80))])
+    first = replace(truth.sprites[0], textures=[SKY])
+    truth = replace(
+        truth, sprites=[first, *truth.sprites[1:], place("Logo", artwork.text("Acme", 18, "white", 1), (36, 80))]
+    )
     found = decompose(to_clip(truth), boxes_on(truth, Logo=20))
     assert [sprite.name for sprite in foreground(found)] == ["Logo", "Logo 2"]
     assert worst_patch(found, pictures(truth, ["Logo"]), ["Logo", "Logo 2"]) < 0.12
