@@ -1,7 +1,7 @@
 """From a video file's packets to its decoded pictures, seeking where that saves work."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
@@ -93,6 +93,16 @@ class Track:
 
     def from_key(self, key: int | None, needed: set[int] | None, threads: int = 0) -> Iterator[Decoded]:
         """From a key or the beginning, as far as the file can be decoded. Some pictures not `needed` are left out."""
+        with closing(self._after_seeking(key, needed, threads)) as frames:
+            first = next(frames, None)
+            if key is None or (first is not None and first.stamp <= key):
+                yield from chain([first] if first else [], frames)
+                return
+        # The seek has landed late, or has given nothing. The file's index is wrong, or its keys only begin to refresh
+        # the picture, as they do in some screen recordings and live streams.
+        yield from self._after_seeking(None, needed, threads)
+
+    def _after_seeking(self, key: int | None, needed: set[int] | None, threads: int) -> Generator[Decoded, None, None]:
         with open_container(self.path) as container, suppress(av.InvalidDataError):
             stream = container.streams[self.stream_index]
             decoder = av.CodecContext.create(self.decoder_name, "r") if self.decoder_name else stream.codec_context
@@ -107,10 +117,6 @@ class Track:
                     decoder.skip_frame = "DEFAULT" if packet.pts in needed else "NONREF"
                 for frame in decoder.decode(packet):
                     stamp = frame.pts if self.pictures.is_stamped and frame.pts is not None else count
-                    if key is not None and count == 0 and stamp > key:
-                        # The file's index is wrong, and the seek has landed late.
-                        yield from self.from_key(None, needed, threads)
-                        return
                     count += 1
                     is_damaged = (
                         frame.is_corrupt or stamp in self.pictures.after_loss or (is_damaged and not frame.key_frame)

@@ -19,6 +19,7 @@ GREEN = np.full((2, 32, 32, 3), (30, 200, 60), np.uint8)
     [
         ("b-frames.mp4", "libx264", "yuv420p", {"g": "15", "x264-params": "b-adapt=0:scenecut=0"}),
         ("open-gop.mkv", "libx264", "yuv420p", {"x264-params": "keyint=15:open-gop=1:b-adapt=0:scenecut=0"}),
+        ("intra-refresh.mp4", "libx264", "yuv420p", {"x264-params": "keyint=17:intra-refresh=1:scenecut=0"}),
         ("no-times.avi", "libx264", "yuv420p", {"g": "15"}),
         ("no-index.ts", "libx264", "yuv420p", {"g": "15"}),
         ("bare.h264", "libx264", "yuv420p", {"g": "15"}),
