@@ -8,8 +8,8 @@ import numpy as np
 from spritecore.media.encode import peek, write_movie
 from spritecore.media.encodings import Encoding
 
-OPAQUE = Encoding("mp4", "libx264", "yuv444p", "aac", {"qp": "17", "preset": "veryfast", "tune": "psnr", "g": "30"})
-"""A fixed quantiser gives busy frames the same small error as calm ones. Frequent keys keep scrubbing quick."""
+OPAQUE = Encoding("mp4", "libx264", "yuv444p", "aac", {"crf": "18", "preset": "faster", "tune": "psnr", "g": "60"})
+"""About a level of mean error, at three or four times the size of a lean source. Rarer keys would slow scrubbing."""
 PRORES_QUANTISER = 10
 LAMBDA = 118
 """FFmpeg takes a fixed quantiser multiplied by this."""
