@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, get_args
 
-from .errors import SpriteError
+from .storage.json_file import expect, reading, whole
 
 BT709, ABSENT, BT601 = 1, 2, 6
 """Colour tags are numbered as in ITU-T H.273."""
@@ -56,16 +56,18 @@ class SourceFacts:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "SourceFacts":
-        known = {each.name: data[each.name] for each in fields(cls) if data.get(each.name) is not None}
-        for name, value in known.items():
-            if not _is_valid(name, value):
-                raise SpriteError(f'"{name}" of the source\'s facts cannot be {value!r}.')
-        return cls(**known)
+        with reading("The source's facts"):
+            names = (each.name for each in fields(cls) if data.get(each.name) is not None)
+            return cls(**{name: _checked(name, data[name]) for name in names})
 
 
-def _is_valid(name: str, value: Any) -> bool:
+def _checked(name: str, value: Any) -> Any:
     if name in ("digest", "codec", "pixels"):
-        return isinstance(value, str) and (name != "pixels" or value in get_args(Pixels))
-    if type(value) is not int or value < 0:
-        return False
-    return value in LUMA_WEIGHTS if name.endswith("_matrix") else name == "first_number" or value < 256
+        expect(value, str, f'"{name}"')
+        is_known = name != "pixels" or value in get_args(Pixels)
+    else:
+        value = whole(value, f'"{name}"')
+        is_known = value in LUMA_WEIGHTS if name.endswith("_matrix") else name == "first_number" or value < 256
+    if not is_known:
+        raise ValueError(f'"{name}" cannot be {value!r}')
+    return value

@@ -165,6 +165,7 @@ def test_facts_survive_json_and_wrong_ones_are_named():
     facts = SourceFacts("abc", 1001, 2, 12, 13, 1, 6, "h264", "wide")
     assert SourceFacts.from_json(facts.to_json() | {"later": 1}) == facts
     assert SourceFacts.from_json({}) == SourceFacts()
-    for name, value in {"read_matrix": 2, "pixels": "p3", "first_number": "1", "digest": 5, "transfer": 999}.items():
+    assert SourceFacts.from_json(facts.to_json() | {"first_number": "1001", "read_matrix": 6.0}) == facts
+    for name, value in {"read_matrix": 2, "pixels": "p3", "first_number": -1, "digest": 5, "transfer": 999}.items():
         with pytest.raises(SpriteError, match=name):
             SourceFacts.from_json({name: value})
