@@ -1,8 +1,9 @@
 """The list of what was written into an output folder, by which the user's own work there is told from ours."""
 
-import hashlib
 import json
 from pathlib import Path
+
+from spritecore.media.identity import sha256_of
 
 RECEIPT = ".spritecore"
 """A line for each file: its name as a JSON string, a tab, and its SHA-256. Early receipts hold only the names."""
@@ -10,7 +11,7 @@ LITTER = {RECEIPT, ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def write(folder: Path) -> None:
-    lines = (f"{name}\t{digest_of(file)}\n" for name, file in _files(folder).items())
+    lines = (f"{name}\t{sha256_of(file)}\n" for name, file in _files(folder).items())
     (folder / RECEIPT).write_text("".join(lines), "utf-8")
 
 
@@ -23,17 +24,12 @@ def added(folder: Path) -> list[Path]:
 def first_changed(folder: Path) -> Path | None:
     """A file that is not as it was written, or that has no hash to prove that it is."""
     recorded = _read(folder)
-    changed = (file for name, file in _files(folder).items() if recorded.get(name) != digest_of(file))
+    changed = (file for name, file in _files(folder).items() if recorded.get(name) != sha256_of(file))
     return next(changed, None)
 
 
 def has_hashes(folder: Path) -> bool:
     return any(_read(folder).values())
-
-
-def digest_of(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _read(folder: Path) -> dict[str, str]:

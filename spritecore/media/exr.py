@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 import OpenImageIO as oiio
 
+from spritecore.media.colour import decode_srgb
+
 # Only OpenImageIO's older reader hands over compressed pixels as they are, which makes `join_parts` 60 times as fast.
 oiio.attribute("openexr:core", 0)
 
 _LEVELS = np.arange(256) / 255
-_LINEAR = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
-_DECODING = np.stack([_LINEAR, _LINEAR, _LINEAR, _LEVELS], -1)[None].astype(np.float32)
+_DECODING = np.stack([*[decode_srgb(_LEVELS)] * 3, _LEVELS], -1)[None].astype(np.float32)
 
 
 def write_part(

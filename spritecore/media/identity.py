@@ -15,5 +15,9 @@ def digest_of(*files: Path) -> str:
 @lru_cache(16)
 def _digest(path: Path, version: tuple[int, ...]) -> bytes:
     """`version` only keeps the cache from answering for a file that has changed."""
+    return bytes.fromhex(sha256_of(path))
+
+
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+        return hashlib.file_digest(file, "sha256").hexdigest()

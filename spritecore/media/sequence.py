@@ -73,11 +73,6 @@ def is_still(path: Path) -> bool:
     return True
 
 
-def digest_of_clip(path: Path) -> str:
-    """The `digest` that a result of this clip records, without opening it."""
-    return digest_of(path) if path.is_file() and not is_still(path) else digest_of(*list_sequence(path).values())
-
-
 def is_same_sequence(first: Path, second: Path) -> bool:
     if not all(path.is_file() and is_still(path) for path in (first, second)):
         return False

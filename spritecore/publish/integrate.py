@@ -8,8 +8,8 @@ from typing import Any
 
 import pyblish.api
 
-from spritecore.formats.receipt import digest_of
 from spritecore.formats.staging import delivering, rename
+from spritecore.media.identity import sha256_of
 from spritecore.model.storage.json_file import write_json
 
 FORMAT = "sprite-decompose-publish"
@@ -55,4 +55,4 @@ def manifest_of(context: pyblish.api.Context) -> dict[str, Any]:
 
 
 def _describe(path: Path, staging: Path) -> dict[str, Any]:
-    return {"path": path.relative_to(staging).as_posix(), "bytes": path.stat().st_size, "sha256": digest_of(path)}
+    return {"path": path.relative_to(staging).as_posix(), "bytes": path.stat().st_size, "sha256": sha256_of(path)}

@@ -21,9 +21,7 @@ def parse(data: bytes) -> Animation:
             shared[kind] = body
         elif kind == b"fcTL":
             frames.append((body, []))
-        elif (
-            kind in (b"IDAT", b"fdAT") and frames
-        ):  # pixels before any frame are a still, for programs that cannot play
+        elif kind in (b"IDAT", b"fdAT") and frames:  # pixels before any frame are only a stand-in still
             frames[-1][1].append(body if kind == b"IDAT" else body[4:])
     width, height = struct.unpack(">II", shared.get(b"IHDR", b"")[:8])
     return of_cels(width, height, list(_cels(shared, frames, width, height)), 1e-5, profile_of(data))

@@ -13,7 +13,6 @@ from spritecore.formats.losses import video_losses
 from spritecore.formats.srgb import in_srgb
 from spritecore.media.images import read_png
 from spritecore.media.layer_video import write_layer_video
-from spritecore.media.sequence import digest_of_clip
 from spritecore.media.video import open_clip
 from spritecore.model.content import TouchUp, Video
 from spritecore.model.errors import SpriteError
@@ -71,7 +70,7 @@ def test_frames_keep_a_sequences_numbers_or_begin_at_the_one_that_is_typed(tmp_p
     for number in range(1000, 1006):
         Image.fromarray(PICTURE).save(tmp_path / f"in.{number}.png")
     facts = open_clip(tmp_path / "in.1001.png").facts
-    assert digest_of_clip(tmp_path / "in.1001.png") == facts.digest != digest_of_clip(tmp_path)
+    assert open_clip(tmp_path).facts.digest not in ("", facts.digest)
     names = movie.frame_names(replace(SCENE, first_frame=2, source_facts=facts), name)
     assert (names and names[0]) == first
     assert names is None or len(set(names)) == 3
