@@ -14,46 +14,68 @@ from spritecore.solver.overlays.lift import (
 )
 from spritecore.solver.overlays.overlay import Overlay, overlap
 from spritecore.solver.overlays.reel import Reel
-from spritecore.solver.overlays.vetting import SHORTEST_LIFE
+from spritecore.solver.overlays.vetting import POSSIBLE, SHORTEST_LIFE, is_graphic
 from spritecore.solver.proposals.segmenter import Segmenter
 
-FULL = 0.7
-"""Lettering that overlaps its box by less than this may have a mark beside it."""
-FILLS = 0.5
-"""What overlaps a box by this much is what was meant, and nothing else is tried."""
-LEAST_OVERLAP = 0.12
+FULL, ENOUGH, LEAST = 0.75, 0.4, 0.15
+"""How well something fills its box: so that nothing can be missing; so that nothing else is tried; at all."""
+LOOSENESS = 0.02
+"""A box may stand off from what it holds by this share of the frame's longer side, and still be full."""
+
+Place = tuple[int, Rectangle]
+"""A frame, and a box on it at the working size."""
 
 
-def lift_box(reel: Reel, key: int, box: Rectangle, known: Sequence[Overlay], segmenter: Segmenter) -> list[Lifted]:
-    """What the box holds on this frame, and then whatever must be lifted with it. Nothing if it is only footage."""
+def lift_box(
+    reel: Reel, place: Place, places: Sequence[Place], known: Sequence[Overlay], segmenter: Segmenter
+) -> list[Lifted]:
+    """What the box holds, and then whatever must be lifted with it. Nothing if it holds only footage."""
+    key, box = place
     if not area(box):
         return []
 
     def filling(lifted: Lifted | None) -> float:
-        return overlap(lifted.overlay.cutout.body, box) if lifted else 0
+        margins = range(round(LOOSENESS * max(reel.size)) + 1)
+        return (
+            max(overlap(grown(lifted.overlay.cutout.body, each, reel.size), box) for each in margins) if lifted else 0
+        )
 
     thickness = min(box[2] - box[0], box[3] - box[1])
     slack = 3 + thickness // 8
     words = begin_lettering(reel, key, box, slack, known)
+    is_lettered = words is not None and words.certainty > POSSIBLE
     near = [frame for frame in range(key - 2, key + 3) if frame in reel.frames]
     spans, fronts = spans_round(box, 3 + thickness // 3), [*known, *([words.overlay] if words else [])]
     panel = begin_panel(reel, near, spans, fronts)
-    if panel and filling(panel) > filling(words):
-        first = panel.followed(reel).overlay
-        upon = discover_lettering(reel, first.life, grown(first.cutout.body, 0, reel.size), known, lambda _: None)
-        again = upon and begin_panel(reel, first.whole_frames, spans, [*known, *(each.overlay for each in upon)])
-        return [again.followed(reel) if again else Lifted(first, panel.paint), *upon]
-    if words:
+    if panel and _closeness(panel, box) > _closeness(words, box):
+        panel = panel.followed(reel)
+        life, body = panel.overlay.life, grown(panel.overlay.cutout.body, 0, reel.size)
+        # A loose box round the words on a bar looks like a box round the bar.
+        rivals = [other for frame, other in places if frame in life and area(other) > area(box)]
+        is_meant = all(overlap(body, other) < ENOUGH for other in rivals)
+        # Any dark doorway looks like a tint, until the footage changes or the tint goes.
+        is_real = panel.overlay.cutout.alpha.max() == 1 or len(life) < len(reel.frames) or is_lettered
+        if (is_meant or not is_lettered) and (is_real or is_graphic(reel, panel.overlay, False)):
+            upon = discover_lettering(reel, life, body, known, lambda _: None)
+            fronts = [*known, *(each.overlay for each in upon)]
+            again = begin_panel(reel, panel.overlay.whole_frames, spans, fronts) if upon else None
+            return [again.followed(reel) if again else panel, *upon]
+    choices = []
+    if words and is_lettered:
         words = words.followed(reel)
         for any_colour in (False, True):
             if filling(words) < FULL:
                 words = with_marks(reel, words, grown(box, slack, reel.size), known, any_colour)
-    choices = [words]
-    if filling(words) < FILLS:
+        choices.append(words)
+    if max(map(filling, choices), default=0) < ENOUGH:
         emblem = begin_emblem(reel, key, box, slack, known)
-        if filling(emblem) < FILLS:
+        if filling(emblem) < FULL:
             emblem = max(emblem, begin_outlined(reel, key, box, segmenter), key=filling)
-        choices.append(emblem and emblem.followed(reel))
+        choices += [emblem.followed(reel)] if emblem and filling(emblem) > ENOUGH else []
     least = min(reel.lasting(SHORTEST_LIFE), len(reel.frames))
-    lasting = [each for each in choices if each and len(each.overlay.whole_frames) >= least]
-    return [best] if (best := max(lasting, key=filling, default=None)) and filling(best) > LEAST_OVERLAP else []
+    lasting = [each for each in choices if len(each.overlay.whole_frames) >= least and filling(each) > LEAST]
+    return [max(lasting, key=filling)] if lasting else []
+
+
+def _closeness(lifted: Lifted | None, box: Rectangle) -> float:
+    return overlap(lifted.overlay.cutout.body, box) if lifted else 0

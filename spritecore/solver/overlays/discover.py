@@ -51,7 +51,10 @@ def discover_lettering(
             line.ink * Crop(reel, line.box).covered_by(tried, [sighting.frame], 0.35)
         ).sum() > EXPLAINED * line.ink.sum():
             continue
-        if begun := begin_lettering(reel, sighting.frame, line.box, 3 + len(line.ink) // 4, others):
+        # One frame may hide a letter at either end that others show.
+        x0, y0, x1, y1 = line.box
+        box = grown((x0 - (y1 - y0) // 2, y0, x1 + (y1 - y0) // 2, y1), 0, reel.size)
+        if begun := begin_lettering(reel, sighting.frame, box, 3 + (y1 - y0) // 4, others):
             lifted = begun.followed(reel)
             if len(lifted.overlay.whole_frames) > 2:
                 tried.append(lifted.overlay)

@@ -37,11 +37,13 @@ def find_overlays(
     found: list[tuple[Lifted, tuple[Box, ...]]] = []
     if not groups:
         found = [(each, ()) for each in discover(reel, lambda done: report(0.9 * done))]
-    places = [(box, group) for group in groups for box in [each for each in group if each.frame in frames][:1]]
+    chosen = [(box, group) for group in groups for box in [each for each in group if each.frame in frames][:1]]
     # Small boxes come first, so that what lies on a panel is known by the time that the panel is cut out.
-    for index, (box, group) in enumerate(sorted(places, key=lambda pair: area(_working(reel, pair[0])))):
-        report(0.9 * index / len(places))
-        lifted = lift_box(reel, box.frame, _working(reel, box), [each.overlay for each, _ in found], segmenter)
+    chosen.sort(key=lambda pair: area(_working(reel, pair[0])))
+    places = [(box.frame, _working(reel, box)) for box, _ in chosen]
+    for index, (_, group) in enumerate(chosen):
+        report(0.9 * index / len(chosen))
+        lifted = lift_box(reel, places[index], places, [each.overlay for each, _ in found], segmenter)
         found += [(each, () if number else group) for number, each in enumerate(lifted)]
     found.sort(key=lambda pair: (pair[0].overlay.kind != "panel", -area(pair[0].overlay.cutout.body)))
     sprites, overlays = [], [each.overlay for each, _ in found]

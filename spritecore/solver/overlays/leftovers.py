@@ -23,6 +23,8 @@ LEAST_SHARE = 0.1
 """A frame is touched up if this share of the lettering's area is left over on it."""
 MOST_TOUCHED = 0.15
 """The share of its life that may be touched up, since no edit carries over to those frames. The worst ones are."""
+SURE = 0.8
+"""The ink that the network gives to the best quarter of true letters' pixels."""
 LEAST_CHANGE, SAME_HUE = 0.06, 0.9
 """A letter differs from the footage by this much, in a direction whose cosine with the ink's is this large."""
 
@@ -72,6 +74,8 @@ def _letters(crop: Crop, frame: int, overlay: Overlay) -> np.ndarray:
     likely = find_lettering(picture, min(EASY_HEIGHT / (y1 - y0), 1))[..., INK]
     letters, held = touching(likely > 0.2, likely > 0.7), picture / np.float32(255)
     letters &= ~touching(letters, rim(crop.size, 1))
+    if not letters.any() or np.quantile(likely[letters], 0.75) < SURE:
+        return np.zeros_like(letters)
     behind = spread(held, ~dilate(letters, 2))
     change, toward = (held - behind) @ TRUSTED.T, (overlay.cutout.ink - behind) @ TRUSTED.T
     size = dot(change, change)

@@ -99,8 +99,8 @@ def _tidy(overlay: Overlay, matches: Mapping[int, Match]) -> Overlay:
 def _settle_sides(boxes: np.ndarray, body: np.ndarray) -> None:
     """In place, put a panel's sides back at rest until they plainly leave it."""
     away = np.where(np.isfinite(boxes), boxes - body, 0)
-    moving = dilate(np.abs(away).max(1, keepdims=True) > 1.5 * JITTER, 2)
-    away *= moving & (np.abs(away).max(0) > 1.5 * JITTER)
+    moving = dilate(np.abs(away).max(1, keepdims=True) > 2 * JITTER, 2)
+    away *= moving & (np.abs(away).max(0) > 2 * JITTER)
     boxes[:] = np.where(away.any(1, keepdims=True), body + away, OPEN)
 
 

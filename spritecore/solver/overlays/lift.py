@@ -38,6 +38,8 @@ Painter = Callable[[Overlay, int], Cutout | None]
 class Lifted:
     overlay: Overlay
     paint: Painter
+    certainty: float = 1
+    """0..1: how sure the network is of lettering."""
 
     def followed(self, reel: Reel) -> "Lifted":
         """With its whole life, starting from the middle of the frames that it has."""
@@ -49,7 +51,7 @@ class Lifted:
             before, after = (each.drawn(key, overlay.cutout.box)[..., 3] for each in (overlay, again))
             changed = np.abs(before - after).sum() > CHANGED_MATTE * before.sum()
             overlay = with_life(reel, again, key) if changed else again
-        return Lifted(overlay, self.paint)
+        return replace(self, overlay=overlay)
 
 
 def _begin(kind: Literal["lettering", "panel", "emblem"], frames: Sequence[int], paint: Painter) -> Lifted | None:
@@ -87,13 +89,13 @@ def begin_lettering(reel: Reel, key: int, box: Rectangle, slack: int, others: Se
     looks = [(zoom, planes, split_lines(planes)) for zoom in zooms for planes in [find_lettering(picture, zoom)]]
     zoom, planes, lines = max(looks, key=lambda look: (look[1][..., INK][inside] ** 3).sum())
     # Each pixel goes to the nearest letters, which may be those of a neighbouring line.
-    (ours, theirs), sizes = np.zeros((2, *inside.shape), bool), []
+    (ours, theirs), own = np.zeros((2, *inside.shape), bool), []
     for line in lines:
         letters = line.ink > 0.5
         mine = (inside[within(line.box)] & letters).sum() > 0.4 * letters.sum()
         (ours if mine else theirs)[within(line.box)] |= letters
-        sizes += [len(letters)] * int(mine)
-    size = min(max(sizes, default=height), height)
+        own += [line] * int(mine)
+    size = min(max((len(line.ink) for line in own), default=height), height)
     taken = crop.covered_by([each for each in others if each.kind != "panel"], [key], 0.35)
     ours &= ~taken
     if ours.sum() < LEAST_INK:
@@ -108,7 +110,8 @@ def begin_lettering(reel: Reel, key: int, box: Rectangle, slack: int, others: Se
         shown = min(zoom / gain * (1.0 if height * zoom > EASY_HEIGHT / 2 else min(gain, 2)), 1)
         return _cutout(matte_lettering(views, large.enlarged(zone), shown, size * gain, bare), large)
 
-    return _begin("lettering", unchanged_frames(reel, key, crop.box, core, FIRST_LOOK, 0.7), paint)
+    begun = _begin("lettering", unchanged_frames(reel, key, crop.box, core, FIRST_LOOK, 0.7), paint)
+    return begun and replace(begun, certainty=max(line.certainty for line in own))
 
 
 def begin_emblem(
@@ -173,7 +176,9 @@ def begin_panel(reel: Reel, frames: Sequence[int], spans: Spans, fronts: Sequenc
     x, y = wide.corner
     local = _shifted(spans, (-x, -y, -x, -y))
     shown = wide.some_of(frames)[::2]
-    if not (found := find_panel(wide.views(shown), wide.covered_by(fronts, shown), local, wide.local(whole))):
+    lettering = [each for each in fronts if each.kind != "panel"]
+    hidden, lettered = wide.covered_by(fronts, shown), wide.covered_by(lettering, shown, 0.35)
+    if not (found := find_panel(wide.views(shown), hidden, lettered, local, wide.local(whole))):
         return None
     box = found[0] + x, found[1] + y, found[2] + x, found[3] + y
     crop = Crop(reel, grown(box, 8, reel.size))
@@ -184,7 +189,9 @@ def begin_panel(reel: Reel, frames: Sequence[int], spans: Spans, fronts: Sequenc
         views, hidden = large.views(shown, overlay), large.covered_by(fronts, shown)
         sides: Rectangle | None = large.local(box)
         if gain > 1:
-            sides = find_panel(views, hidden, spans_round(large.local(box), gain), large.local(whole))
+            sides = find_panel(
+                views, hidden, np.zeros_like(hidden), spans_round(large.local(box), gain), large.local(whole)
+            )
         return _cutout(sides and matte_panel(views, hidden, sides, large.local(whole)), large)
 
     return _begin("panel", frames, paint)

@@ -16,10 +16,11 @@ CHOICES, TRIED = 3, 10
 """The likeliest places that are kept for each side, and the likeliest rectangles that are tested as a blend."""
 LEAST_SUPPORT = 0.3
 """The share of its length along which every side must show."""
-LEAST_GAIN, LEAST_SIDE_GAIN = 0.55, 0.05
+LEAST_GAIN, LEAST_SIDE_GAIN = 0.9, 0.1
 """The log-likelihood that a blend must gain for each pixel of the outline, and of its poorest side."""
 ALPHAS = np.linspace(1, 0.2, 17).tolist()
 WIDEST_BAND = 0.3
+"""The share of the frame's height that a translucent panel with only one edge may cover."""
 TRANSLUCENCY_COST = 0.3
 """The gain that a translucent panel needs over an opaque one. Over plain footage, they look alike."""
 FLAT, MOSTLY = 0.04, 0.88
@@ -37,13 +38,16 @@ class Blend:
     gain: float
 
 
-def find_panel(views: np.ndarray, hidden: np.ndarray, spans: Spans, borders: Rectangle) -> Rectangle | None:
+def find_panel(
+    views: np.ndarray, hidden: np.ndarray, lettered: np.ndarray, spans: Spans, borders: Rectangle
+) -> Rectangle | None:
     """The panel that (n, h, w, 3) uint8 views all show, if there is one. `hidden` is (h, w): what lies in front.
 
-    A side may also lie on one of the frame's `borders`, where it has no edge.
+    No side runs through the part of that which is `lettered`. A side may lie on one of the frame's `borders`,
+    where it has no edge.
     """
     trusted = views @ (TRUSTED.T / 255)
-    across, down = (_edges(trusted, axis) for axis in (2, 1))
+    across, down = (_edges(trusted, axis) * np.pad(~lettered, (0, 1)) for axis in (2, 1))
     lefts, tops, rights, bottoms = spans
     if not (shared := down[:, max(lefts[-1], 0) : max(rights[0], 0)]).size:
         return None

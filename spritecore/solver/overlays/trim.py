@@ -64,7 +64,9 @@ def find_trim(held: np.ndarray, shape: np.ndarray, taken: np.ndarray, size: floa
 
     unit, black = max(size / 24, 1), (0.0, 0.0, 0.0)
     outlines = [black]
-    if length(TRUSTED @ (colour := np.median(held[rim], 0))) > 0.2:
+    ink, colour, footage = (np.median(held[where], 0) for where in (shape >= 0.9 * shape.max(), rim, free))
+    # The blurred edge of any letter is an outline whose colour lies between the ink's and the footage's.
+    if length(TRUSTED @ colour) > 0.2 and (TRUSTED[0] @ (colour - ink)) * (TRUSTED[0] @ (colour - footage)) >= 0:
         outlines.append(tuple(colour.tolist()))
     starts = [Style(black, reach * unit, reach * unit, 0, soft * unit) for reach in (1, 2) for soft in (0.5, 1.5)]
     starts += [Style(black, softness=3 * unit), Style(black, 0, 2 * unit, softness=unit)]

@@ -1,4 +1,4 @@
-"""Train the lettering network, on one processor. docs/architecture.md lists what it was given."""
+"""Train the lettering network, on one processor. README.md beside this file lists what it was given."""
 
 import argparse
 from collections.abc import Iterator
