@@ -31,12 +31,10 @@ Run = Generator[list[str] | Command, list[Message], tuple[str, list[str]]]
 """Returns the path of the core's output, and what there is to tell."""
 
 
-def render(
-    scene: bpy.types.Scene, path: Path, background: bool, overwrite: bool, device: str, quality: str = "good"
-) -> Task:
+def render(scene: bpy.types.Scene, path: Path, background: bool, overwrite: bool, quality: str = "good") -> Task:
     """A video, or numbered PNGs if `path` is as folder/####.png."""
     output = path.parent if path.suffix == ".png" else path
-    command = ["render", f"--output={path}", f"--device={device}", f"--quality={quality}", *["--overwrite"] * overwrite]
+    command = ["render", f"--output={path}", f"--quality={quality}", *["--overwrite"] * overwrite]
     reasons, ungraded = audit.beyond_core(scene, background), _ungraded(scene)
     if reasons:
         _check_output(path, overwrite)

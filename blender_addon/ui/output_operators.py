@@ -107,8 +107,7 @@ class SPRITES_OT_render(WritingJob, bpy.types.Operator):
             raise SpriteError(f"{named.name} cannot be transparent. Choose ProRes 4444 (.mov), WebM or GIF.")
         # Only the file that was named may be overwritten.
         overwrite, background = self.overwrite and named == path, self.background and not self.transparent
-        scene, device = subject.need_scene(context), preferences(context).device
-        return deliver.render(scene, named, background, overwrite, device, self.quality)
+        return deliver.render(subject.need_scene(context), named, background, overwrite, self.quality)
 
     def _in_format(self, path: str) -> str:
         stem, _, suffix = path.rpartition(".")
@@ -129,8 +128,7 @@ class SPRITES_OT_render_frames(WritingJob, bpy.types.Operator):
         return self.free_path(context, "-frames")
 
     def task(self, context: Context) -> Task:
-        scene, device = subject.need_scene(context), preferences(context).device
-        return deliver.render(scene, self.path() / "####.png", self.background, self.overwrite, device)
+        return deliver.render(subject.need_scene(context), self.path() / "####.png", self.background, self.overwrite)
 
 
 class SPRITES_OT_export(WritingJob, bpy.types.Operator):

@@ -12,7 +12,7 @@ from .running import Job, preferences, session
 from .widgets import button, job_status, paragraph
 
 DEVICES = [
-    ("auto", "Automatic", "A GPU if there is one"),
+    ("auto", "Automatic", "An NVIDIA card if there is one, and else the processor"),
     ("cpu", "CPU", "The processor"),
     ("cuda", "CUDA", "An NVIDIA card"),
     ("mps", "Apple GPU", "Apple Silicon's GPU"),

@@ -208,7 +208,7 @@ def test_blenders_render_shows_progress_and_can_be_cancelled(studio, tmp_path):
     (tmp_path / "taken.mp4").write_bytes(b"earlier")
     with pytest.raises(RuntimeError, match=r"taken\.mp4 exists"):
         sprites.render(filepath=str(tmp_path / "taken.mp4"))
-    task = studio.module("tasks.deliver").render(scene, tmp_path / "new.mp4", True, False, "cpu")
+    task = studio.module("tasks.deliver").render(scene, tmp_path / "new.mp4", True, False)
     runner = studio.module("bridge.runner").Runner(task, [], {})
     while not runner.status.fraction:
         assert not runner.poll(0.05)
