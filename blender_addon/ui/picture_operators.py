@@ -4,6 +4,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..editing import pictures, text
+from ..importer import videos
 from ..importer.stored import state
 from ..sequencer import source
 from . import subject
@@ -24,7 +25,11 @@ class SPRITES_OT_replace_image(OnSprite, Browsing, Edit, bpy.types.Operator):
     filter_folder: BoolProperty(default=True, options=HIDDEN)
 
     def run(self, context: Context) -> None:
-        pictures.replace(*self.target(context), source.absolute(self.filepath), self.align)
+        scene, sprite = self.target(context)
+        was_footage = state(sprite).is_background and videos.movie_of(sprite) is not None
+        pictures.replace(scene, sprite, source.absolute(self.filepath), self.align)
+        if was_footage:
+            self.report({"WARNING"}, "What was not boxed went with the video. To keep it, box it and decompose again.")
 
 
 class SPRITES_OT_replace_text(OnSprite, Asking, Edit, bpy.types.Operator):
