@@ -168,7 +168,7 @@ def exchange(
     for each in sprites:
         planes.remove(each)
     for each, record in zip(made, records, strict=True):
-        each.name = record.name
+        each.name, state(each).effect_prints = record.name, ""  # the effects came from Blender, not from a solve
     select(scene, made[-1])
     for each in made:
         hide(scene, each, hidden)

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import bpy
 import numpy as np
 
-from ..importer import animation, effects, groups
-from ..model import affine
+from ..importer import effects, groups
 from ..model.effects import Reveal
 from . import offstage, poses, reveals, windows
 
@@ -17,6 +16,8 @@ class Masked:
 
     rest: float
     outline: np.ndarray
+    placed: np.ndarray
+    """The outline at rest, in the space of its window."""
     reveal: Reveal | None
 
 
@@ -35,23 +36,27 @@ def note(scene: bpy.types.Scene, sprite: bpy.types.Object) -> Before:
 
 
 def follow(scene: bpy.types.Scene, sprite: bpy.types.Object, before: Before) -> None:
+    with effects.still_as_solved(sprite):
+        follow_masks(sprite, before)
+        offstage.keep(scene, sprite, before.escapes)
+
+
+def follow_masks(sprite: bpy.types.Object, before: Before) -> None:
     for owner, old in zip((sprite, *groups.ancestors(sprite)), before.lineage, strict=True):
         if old is None:
             continue
-        outline = poses.outline(owner)
         if effects.window_of(owner):
-            matrix = animation.matrices(owner, [old.rest])[0]
-            windows.follow(owner, old.rest, affine.apply(matrix, old.outline), affine.apply(matrix, outline))
+            windows.follow(owner, old.rest, old.placed, poses.placed(owner, [old.rest])[0])
         if old.reveal:
             shown = before.shown if owner == sprite else None
             retyped = shown and reveals.retyped(old.reveal, shown, reveals.Lettering.of(sprite))
-            reveal = retyped or reveals.stretched(old.reveal, old.outline, outline)
+            reveal = retyped or reveals.stretched(old.reveal, old.outline, poses.outline(owner))
             effects.write(owner, replace(effects.read(owner), reveal=reveal))
-    offstage.keep(scene, sprite, before.escapes)
 
 
 def _masked(scene: bpy.types.Scene, owner: bpy.types.Object) -> Masked | None:
     reveal = reveals.pinned(owner)
     if not reveal and not effects.window_of(owner):
         return None
-    return Masked(poses.stay(scene, owner)[0], poses.outline(owner), reveal)
+    rest = poses.stay(scene, owner)[0]
+    return Masked(rest, poses.outline(owner), poses.placed(owner, [rest])[0], reveal)

@@ -86,7 +86,8 @@ def is_adjusted(sprite: bpy.types.Object) -> bool:
 def still_as_solved(owner: bpy.types.Object) -> Iterator[None]:
     """Round an edit that `renewal` can repeat, and that therefore need not stop keys being fitted again."""
     was_as_solved = not groups.is_group(owner) and planes.is_as_solved(owner)
-    yield
+    with effects.still_as_solved(owner):
+        yield
     if was_as_solved:
         state(owner).fingerprint = planes.fingerprint(owner)
 

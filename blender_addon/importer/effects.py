@@ -3,12 +3,16 @@
 Here curves are in Blender's frames, units and axes. Only blur and a window's softness are in pixels.
 """
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import bpy
 
 from ..model.curves import Curve
 from ..model.effects import COLOUR_CHANNELS, Colour, Effects, Reveal, Shape, Window
 from ..model.errors import SpriteError
-from . import animation, groups, materials, textures
+from . import animation, groups, materials, signatures, textures
 from .animation import Channel
 from .axes import LAYER_GAP, Stage
 from .stored import BLUR, GAIN, OFFSET, REVEAL, REVEAL_SOFTNESS, SOFTNESS, add_effect_property, discard, state
@@ -108,6 +112,35 @@ def write(owner: bpy.types.Object, effects: Effects) -> None:
         if channel.read() != curves[name]:
             channel.write(curves[name])
     _set_motion_blur(owner, effects.motion_blur)
+
+
+def edited(owner: bpy.types.Object) -> list[str]:
+    """The fields of `Effects` that the user has added, changed or removed since the core gave them."""
+    solved = json.loads(state(owner).effect_prints or "{}")
+    return [name for name, now in _fingerprints(owner).items() if now != solved.get(name, "")]
+
+
+def mark_as_solved(owner: bpy.types.Object, but: list[str]) -> None:
+    solved = json.loads(state(owner).effect_prints or "{}")
+    present = {name: now for name, now in _fingerprints(owner).items() if name not in but}
+    state(owner).effect_prints = json.dumps(solved | present)
+
+
+@contextmanager
+def still_as_solved(owner: bpy.types.Object) -> Iterator[None]:
+    """Round an edit that only takes the effects along, so that they do not count as `edited` for it."""
+    before = edited(owner)
+    yield
+    mark_as_solved(owner, but=before)
+
+
+def _fingerprints(owner: bpy.types.Object) -> dict[str, str]:
+    """Empty for an effect that it does not have."""
+    facts: dict[str, list[str]] = {"window": [], "reveal": [], "colour": [], "blur": []}
+    for name, channel in channels(owner).items():
+        facts[name.split()[0]].append(repr(channel.read()))
+    facts["motion_blur"] = ["on"] * has_motion_blur(owner)
+    return {name: signatures.digest(each) if each else "" for name, each in facts.items()}
 
 
 def copy_window(owner: bpy.types.Object) -> None:

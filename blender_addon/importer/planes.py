@@ -92,6 +92,7 @@ def show_record(sprite: bpy.types.Object, record: Sprite, stage: Stage, extend: 
         groups.set_parent(sprite, group)
     set_motion(sprite, record, stage)
     effects.write(sprite, stage.effects_to_blender(record.effects, Layout(record.size, record.motion.anchor).to_local))
+    effects.mark_as_solved(sprite, but=[])
 
 
 def make_rigid(sprite: bpy.types.Object) -> None:

@@ -32,6 +32,7 @@ def build_scene(result: Result, name: str, stretch: float = 1.0) -> bpy.types.Sc
     notes = [f"{name} has over {textures.MOST_TILES} pictures, so Blender skips some evenly." for name in thinned]
     kept.source, kept.notes = result.source or "", "\n".join([*result.notes, *notes])
     kept.source_facts, kept.job = json.dumps(result.source_facts.to_json()), result.job
+    kept.lifted = "\n".join(record.name for record in result.sprites if not record.is_background)
     kept.time_scale = 1 / result.sound_speed
     kept.time_shift = result.sound_delay * result.fps * stretch + FIRST_FRAME * (1 - kept.time_scale)
     stage = Stage.as_built(scene)

@@ -80,6 +80,7 @@ class SpriteState(bpy.types.PropertyGroup):
     doubtful_frames: StringProperty(description="The scene's frames, separated by spaces")
     track: StringProperty(description="The motion as measured, for fitting keys again")
     fingerprint: StringProperty(description="Of the keys and the plane as built, to tell whether they were edited")
+    effect_prints: StringProperty(description="As the fingerprint, but one for each effect, as JSON")
     texture_path: StringProperty(description="Where the texture was saved for painting")
     # The sum of the edits to the sprite as a whole. They are in its keys already, and are repeated on new keys.
     offset: FloatVectorProperty(size=2)
@@ -111,6 +112,7 @@ class SceneState(bpy.types.PropertyGroup):
     time_shift: FloatProperty(description="And then added to them. The sound follows both")
     source_facts: StringProperty(description="What the core knows of the video, as JSON")
     job: StringProperty(description="The core's digest of the boxes and settings")
+    lifted: StringProperty(description="The sprites that the core took out of the background, one name a line")
     backdrop: StringProperty(description="The background that the film's transparency was last chosen for")
     keys_samples: BoolProperty(description="The keys on the sample count are the add-on's")
     edit_scene: PointerProperty(type=bpy.types.Scene, description="The scene whose sequencer shows this one")

@@ -1,5 +1,6 @@
 """A source strip's boxes. They are in the strip's own pixels and frames, so they follow its trim and transform."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -68,19 +69,19 @@ def on_current_frame(strip: Strip) -> list[int]:
     return [place for place, box in listed if box.frame == frame or round(timing.edit_frame(box.frame)) == playhead]
 
 
-def for_core(strip: Strip, first: int, last: int, to_strip: np.ndarray) -> list[Box]:
-    """The boxes in the core's pixels, for a job on these frames."""
+def for_core(strip: Strip, first: int, last: int, to_strip: np.ndarray, step: float) -> list[Box]:
+    """The boxes in the core's pixels and frames, for a job on these of its frames. See `source.step_between`."""
     found = []
     for box in state(strip).boxes:
         # As the core will name the sprite, which is how the two are matched later.
         box.name = " ".join(normalize("NFC", box.name).split()) or _free_name(strip)
-        if first <= box.frame <= last:
-            found.append(Box(box.frame, tuple(box.corners), box.name))
-    return reoriented(found, affine.invert(to_strip))
+        if first <= (frame := source.core_frame(box.frame, step)) <= last:
+            found.append(Box(frame, affine.bounds(affine.invert(to_strip), tuple(box.corners)), box.name))
+    return found
 
 
-def reoriented(boxes: Sequence[Box], matrix: np.ndarray) -> list[Box]:
-    return [replace(box, box=affine.bounds(matrix, box.box)) for box in boxes]
+def from_core(boxes: Sequence[Box], to_strip: np.ndarray, step: float) -> list[Box]:
+    return [replace(box, frame=math.ceil(box.frame * step), box=affine.bounds(to_strip, box.box)) for box in boxes]
 
 
 def adopt(strip: Strip, found: Sequence[Box]) -> int:

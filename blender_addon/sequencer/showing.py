@@ -19,6 +19,8 @@ from .strips import Strip
 FILMIC_VIEWS = ("AgX", "Filmic")
 MUTED_FOR = "muted_for_sprites"
 """A custom property of a source strip that the add-on has muted: the frames on which it has."""
+CHECKED_AS = "checked_as"
+"""A custom property of a Scene strip: the view for which Check has muted it or changed its blending."""
 
 
 def show(
@@ -27,9 +29,7 @@ def show(
     """Build the result and put it over its source strip, or else at the edit's start. Also returns what to tell."""
     if strip:
         timing = source.timing_of(strip)
-        # The command line may have sampled a variable-rate file at another rate than Blender's.
-        step = strip.fps / result.fps if strip.type == "MOVIE" else 1
-        step = 1 if abs(step - 1) < 1e-4 else step
+        step = source.step_between(strip.fps, result.fps) if strip.type == "MOVIE" else 1
         stretch, start = step / timing.speed, round(timing.edit_frame(result.first_frame * step))
         first, last = source.frames_of(strip)
         covers_start, covers_end = (
@@ -61,10 +61,11 @@ def show(
         found = [
             replace(box, name=each.name) for each in result.sprites if each.name not in known for box in each.boxes
         ]
-        boxes.adopt(strip, boxes.reoriented([replace(box, frame=round(box.frame * step)) for box in found], to_strip))
+        boxes.adopt(strip, boxes.from_core(found, to_strip, step))
     else:
         shown.select, edit.sequence_editor.active_strip = True, shown
     for each in earlier:
+        end_check(each)
         if not each.mute:
             each.mute = True
             notes.append(f"The earlier result, {each.name}, is kept and muted.")
@@ -109,9 +110,19 @@ def refresh(scene: bpy.types.Scene) -> None:
 
 def retire(shown: Strip) -> None:
     """Mute a Scene strip whose place another strip has taken. If its source was muted for it, that stays so."""
+    end_check(shown)
     shown.mute = True
     if strip := source.source_of(shown.scene):
         strip.pop(MUTED_FOR, None)
+
+
+def end_check(shown: Strip) -> None:
+    """Undo what Check has done to the strip. One that the user has muted or blended stays so."""
+    view = shown.pop(CHECKED_AS, None)
+    if view == "SOURCE":
+        shown.mute = False
+    elif view == "DIFFERENCE" and shown.blend_type == view:
+        shown.blend_type = "ALPHA_OVER"
 
 
 def grading(scene: bpy.types.Scene) -> list[str]:

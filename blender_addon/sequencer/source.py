@@ -67,6 +67,17 @@ def fps_of(strip: Strip) -> float:
     return strip.fps if strip.type == "MOVIE" else strips.rate(strip.id_data)
 
 
+def step_between(rate: float, core_rate: float) -> float:
+    """A strip's frames to one of the core's. Blender's rates are single floats, which would blur a whole number."""
+    step = rate / core_rate
+    return round(step) if math.isclose(step, round(step), rel_tol=1e-4) else step
+
+
+def core_frame(frame: int, step: float) -> int:
+    """The one that shows on this frame of the strip's file."""
+    return math.floor(frame / step)
+
+
 def colour_options(strip: Strip) -> list[str]:
     """With which the core reads the colours that the strip shows, where a player might show others."""
     config = os.environ.get("OCIO") or Path(bpy.utils.system_resource("DATAFILES"), "colormanagement", "config.ocio")

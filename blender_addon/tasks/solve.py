@@ -20,6 +20,10 @@ from ..sequencer import boxes, placement, showing, source
 from ..sequencer.strips import Strip
 from .handles import Handle, StripHandle, scratch_folder
 
+FASTEST_USUAL, MOST_REPEATS = 60, 2
+"""Blender plays a file of uneven frames at the rate of its clock, as a GIF at 100 a second. Where it would repeat each
+picture more often than this, the job takes the core's own rate, and so has far fewer frames and no stepped motion."""
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -28,6 +32,8 @@ class Reading:
     strip: StripHandle
     first: int
     last: int
+    step: float
+    """The strip's frames to one of the core's. `first` and `last` are the core's."""
     to_strip: np.ndarray
     options: list[str]
 
@@ -66,13 +72,13 @@ def find_sprites(strip: Strip, machine: Sequence[str]) -> Task:
     reading = yield from _read(strip, machine)
     with scratch_folder() as folder:
         messages = yield ["detect", f"--output={folder / 'boxes.json'}", *reading.options]
-        found = boxes.reoriented(boxes_json.load(folder / "boxes.json", (0, 0)), reading.to_strip)
+        found = boxes.from_core(boxes_json.load(folder / "boxes.json", (0, 0)), reading.to_strip, reading.step)
     added = boxes.adopt(reading.current_strip(), found)
     return Outcome(f"Added {added} {'box' if added == 1 else 'boxes'}.", notes_in(messages))
 
 
 def solve_again(scene: bpy.types.Scene, sprite: bpy.types.Object, machine: Sequence[str]) -> Task:
-    """All the boxes go to the core, since sprites hide each other, and only this one is taken from its result."""
+    """All the boxes go to the core, since sprites hide each other, but only it and a background video change."""
     arrange.need_sprite(sprite)
     strip, kept, label = source.source_of(scene), state(scene), state(sprite).label
     if strip is None:
@@ -89,19 +95,29 @@ def solve_again(scene: bpy.types.Scene, sprite: bpy.types.Object, machine: Seque
             raise SpriteError(" ".join([f"{label} was not found in its box, and stays as it was.", *result.notes]))
         if (result.width, result.height, result.frame_count) != (*state(scene).size, count):
             raise SpriteError(f"The video has changed since {scene.name} was made. Decompose it again.")
+        if record.is_background and (others := renewal.mismatch(scene, result, record)):
+            raise SpriteError(
+                f"{label} no longer suits the sprites, which differ in {', '.join(others)}. Decompose again."
+            )
         sprite = renewal.take_all(scene, sprite, result, record)
+        if not record.is_background:
+            notes += renewal.take_backgrounds(scene, result)
     showing.refresh(scene)
     return Outcome(f"Solved {sprite.name} again, with {record.confidence:.0%} confidence.", notes)
 
 
 def _read(strip: Strip, machine: Sequence[str], frames: tuple[int, int] | None = None, fps: float = 0) -> Step:
-    """`frames` are the first and the count. By default they are those that the strip shows, at its rate."""
+    """`frames` are the first and the count, at the rate `fps`. By default they are those that the strip shows."""
     source.prepare(strip)
     handle, size = StripHandle.of(strip), source.size_of(strip)
-    first, last = (frames[0], sum(frames) - 1) if frames else source.frames_of(strip)
-    clip = [f"--fps={fps or source.fps_of(strip)}", "--", str(handle.file)]
+    rate, shown, is_movie = source.fps_of(strip), source.frames_of(strip), strip.type == "MOVIE"
     options = [f"--quality={state(strip).quality.lower()}", *source.colour_options(strip)]
-    probe = next(message for message in (yield ["probe", *clip]) if message["type"] == "probe")
+    if not fps:
+        fps = (yield from _probe(handle.file))["fps"] if is_movie and rate > FASTEST_USUAL else rate
+        fps = fps if rate > MOST_REPEATS * fps else rate
+    probe = yield from _probe(handle.file, f"--fps={fps}")
+    step = source.step_between(rate, fps)
+    first, last = (frames[0], sum(frames) - 1) if frames else (source.core_frame(each, step) for each in shown)
     to_strip = placement.orientation(probe)
     if not np.allclose(np.abs(to_strip[:, :2]) @ (probe["width"], probe["height"]), size):
         raise SpriteError(
@@ -110,13 +126,19 @@ def _read(strip: Strip, machine: Sequence[str], frames: tuple[int, int] | None =
     # Blender goes by the file's header, which may promise a frame or two more than there are.
     last = min(last, probe["frame_count"] - 1)
     matrix = ["--matrix=bt601"] if probe.get("untagged") else []  # Blender does not guess by size, as players do
-    return Reading(handle, first, last, to_strip, [f"--frames={first}:{last}", *options, *matrix, *machine, *clip])
+    options = [f"--frames={first}:{last}", *options, *matrix, *machine, f"--fps={fps}", "--", str(handle.file)]
+    return Reading(handle, first, last, step, to_strip, options)
+
+
+def _probe(file: Path, *options: str) -> Generator[list[str], list[Message], Message]:
+    messages = yield ["probe", *options, "--", str(file)]
+    return next(message for message in messages if message["type"] == "probe")
 
 
 def _solve(reading: Reading, folder: Path) -> Generator[list[str], list[Message], tuple[results.Result, list[str]]]:
     """The result, and what there is to say beyond its own notes. Its videos stay in `folder` until they are shown."""
     strip = reading.current_strip()
-    kept, used = state(strip), boxes.for_core(strip, reading.first, reading.last, reading.to_strip)
+    kept, used = state(strip), boxes.for_core(strip, reading.first, reading.last, reading.to_strip, reading.step)
     left_out = [name for name in kept.boxes.keys() if name not in {box.name for box in used}]  # noqa: SIM118
     if left_out and not used:
         raise SpriteError(

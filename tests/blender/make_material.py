@@ -173,6 +173,7 @@ def counting_clips(folder):
     encode(folder / "count.mp4", frames, even, twelfth)
     encode(folder / "fast.mp4", frames, even, Fraction(1, 24))
     encode(folder / "variable.mp4", frames, np.r_[0, np.cumsum([40, 40, 130, 70, 200] * 4)], Fraction(1, 1000))
+    encode(folder / "held.mp4", frames, np.r_[0, np.cumsum([40, 40, 120, 40, 80] * 4)], Fraction(1, 1000))
     encode(folder / "turned.mp4", frames, even, twelfth, prepare=lambda stream: stream.set_display_rotation(90))
     encode(
         folder / "mirrored.mp4",
@@ -186,6 +187,7 @@ def counting_clips(folder):
     images = [Image.fromarray(frame) for frame in frames]
     for name in ("count.gif", "animated.png"):
         images[0].save(folder / name, save_all=True, append_images=images[1:], duration=100)
+    images[0].save(folder / "uneven.gif", save_all=True, append_images=images[1:], duration=[90, 60, 60, 70, 70] * 4)
     (folder / "sequence").mkdir()
     for number, image in enumerate(images, 1001):
         image.save(folder / "sequence" / f"shot.{number}.png")
