@@ -123,7 +123,7 @@ class SPRITES_OT_reframe(OnScene, Edit, bpy.types.Operator):
 
 
 class SPRITES_OT_compare(OnScene, Edit, bpy.types.Operator):
-    """Check the sprites against the source. Blender's own render shows this view too, so go back to Result"""
+    """Check the sprites against the source. Rendering or saving goes back to Result"""
 
     bl_idname, bl_label = "sprites.compare", "Compare"
 

@@ -90,6 +90,26 @@ def test_text_over_several_lines_keeps_their_spacing_and_wraps(studio):
     np.testing.assert_allclose(studio.extents("Words", 16)[[0, 1, 3]], old[[0, 1, 3]], atol=2)
 
 
+@pytest.mark.parametrize(("name", "align"), [("Title", "CENTER"), ("Logo", "LEFT"), ("Star", "RIGHT")])
+def test_text_that_is_too_long_for_the_frame_is_set_smaller(studio, name, align):
+    studio.load()
+    old = studio.extents(name, 16)
+    sprites.replace_text(sprite=name, text="A very happy new year to you", align=align)
+    new = studio.extents(name, 16)
+    assert -96 < new[0] < new[2] < 96
+    assert new[2] - new[0] > 0.7 * (old[2] - old[0])
+    assert old[1] - 2 < new[1] < new[3] < old[3] + 2
+
+
+def test_text_for_a_block_of_lettering_is_wrapped_in_its_place(studio):
+    studio.load()
+    sprites.transform(sprite="Star", move=(-58, -24), scale=3.2)
+    old = studio.extents("Star", 16)
+    sprites.replace_text(sprite="Star", text="A happy new year")
+    assert "\n" in bpy.data.objects["Star"].data.body
+    assert ((studio.extents("Star", 16) - old) * (-1, -1, 1, 1)).max() < 9
+
+
 @pytest.mark.parametrize(("name", "sprite", "files"), [("ad", "Logo", 1), ("oddities", "Counter", 12)])
 def test_a_texture_goes_out_for_painting_and_comes_back(studio, tmp_path, name, sprite, files):
     scene = studio.load(name)
@@ -223,7 +243,28 @@ def test_reframing_covers_the_frame_and_keeps_what_is_off_it(studio):
     assert studio.error(scene, "ad") < 0.001
 
 
-def test_comparing_with_the_source_and_showing_invented_pixels(studio):
+@pytest.fixture
+def as_preview(studio):
+    """A render then shows what the sequencer's preview does."""
+    handlers, ending = bpy.app.handlers.render_init, studio.module("editing.compare")._before_render
+    handlers.remove(ending)
+    yield
+    handlers.append(ending)
+
+
+@pytest.mark.parametrize("view", ["SOURCE", "DIFFERENCE", "INVENTED"])
+def test_no_render_and_no_saved_file_shows_a_check(studio, view, tmp_path):
+    scene = studio.load("oddities")
+    sprites.compare(view=view)
+    assert studio.error(studio.edit, "oddities", [0]) < 0.001
+    sprites.compare(view=view)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "ad.blend"))
+    assert scene.sprite_controls.view == "RESULT"
+    studio.strips[scene.name].mute = True  # the user's own choice
+    assert studio.error(studio.edit, "ad", [0]) < 0.001
+
+
+def test_comparing_with_the_source_and_showing_invented_pixels(studio, as_preview):
     studio.load()
     sprites.remove(sprite="Logo")
     sprites.compare(view="DIFFERENCE")
