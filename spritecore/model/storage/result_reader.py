@@ -12,12 +12,13 @@ from ..curves import Curve
 from ..effects import COLOUR_CHANNELS, WINDOW_CHANNELS, Colour, Effects, Reveal, Shape, Window
 from ..errors import SpriteError
 from ..limits import LEAST_FPS, MOST_FPS, MOST_FRAMES, MOST_TEXTURE_SIDE
+from ..notices import warn
 from ..scene import USUAL_SHUTTER, Group, Scene, Sprite
 from ..source import SourceFacts
 from . import boxes_json
 from .animation_json import curve_from_json, curves_from_json, motion_from_json, track_from_json
 from .json_file import expect, number, numbers, read_json, reading, whole
-from .result_writer import FORMAT, VERSION, Json
+from .result_writer import FORMAT, VERSION, Json, textures_digest
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ class _Reader:
             textures=textures,
             texture_index=index,
             video=self._video(expect(entry["video"], dict, '"video"')) if entry.get("video") else None,
-            touch_ups=tuple(self._touch_up(expect(each, dict, "a touch-up")) for each in _list(entry, "touch_ups")),
+            touch_ups=self._touch_ups(entry),
             invented=invented,
             confidence=number(entry.get("confidence", 1), '"confidence"'),
             doubtful_frames=_whole_list(entry.get("doubtful_frames", []), '"doubtful_frames"'),
@@ -151,6 +152,13 @@ class _Reader:
 
     def _video(self, entry: Json) -> Video:
         return Video(self._file(entry["file"]), self._index(entry.get("index"), 'the "index" of its video'))
+
+    def _touch_ups(self, entry: Json) -> tuple[TouchUp, ...]:
+        made_for = _text(entry, "touch_ups_for")
+        if made_for and made_for != textures_digest(map(self._file, entry["textures"])):
+            warn(f"{entry['name']!r} has been repainted, so its touch-ups, which show its old look, are left out.")
+            return ()
+        return tuple(self._touch_up(expect(each, dict, "a touch-up")) for each in _list(entry, "touch_ups"))
 
     def _touch_up(self, entry: Json) -> TouchUp:
         opacity = number(entry.get("opacity", 1), 'the "opacity" of a touch-up')

@@ -1,7 +1,8 @@
 """A scene as a result folder, in the latest version of the format."""
 
+import hashlib
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ def write(scene: Scene, folder: Path, write_pictures: Callable[[dict[Path, Pictu
     """Into an existing empty folder. The caller knows how its pictures become PNG files."""
     scene, files = scene.with_ids(), _Files(folder)
     scene.check_parents()  # what could not be read again is refused now
-    data = {
+    data: Json = {
         "format": FORMAT,
         "version": VERSION,
         "width": int(scene.width),
@@ -43,10 +44,18 @@ def write(scene: Scene, folder: Path, write_pictures: Callable[[dict[Path, Pictu
     }
     (folder / "textures").mkdir()
     write_pictures(files.pictures)
+    for entry in data["sprites"]:
+        if entry["touch_ups"]:
+            entry["touch_ups_for"] = textures_digest(folder / name for name in entry["textures"])
     write_json(folder / "scene.json", data, indent=1)
     tracks = [sprite.track and {"id": sprite.id} | track_to_json(sprite.track) for sprite in scene.sprites]
     if any(tracks):
         write_json(folder / "tracks.json", {"version": VERSION, "sprites": tracks})
+
+
+def textures_digest(files: Iterable[Path]) -> str:
+    """Tells whether a sprite's texture files are still those that its touch-ups were made for."""
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
 class _Files:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import spritecore
+from spritecore.media.images import write_png
 from spritecore.model.content import TouchUp, Video
 from spritecore.model.curves import Curve, through
 from spritecore.model.effects import Colour, Effects, Reveal, Window
@@ -54,6 +55,14 @@ def edited(folder, change):
 def test_round_trip(seed, tmp_path):
     scene = scene_with_everything(seed)
     np.testing.assert_equal(asdict(saved(scene, tmp_path / "result")), asdict(scene))
+
+
+def test_touch_ups_go_when_the_texture_is_repainted(tmp_path):
+    saved(scene_with_everything(), folder := tmp_path / "result")
+    write_png(folder / "textures/01.png", np.full((4, 5, 4), 255, np.uint8))
+    with pytest.warns(spritecore.SpriteWarning, match="'B' has been repainted"):
+        assert spritecore.load(folder).sprites[1].touch_ups == ()
+    assert len(edited(folder, lambda data: data["sprites"][1].pop("touch_ups_for")).sprites[1].touch_ups) == 2
 
 
 def test_a_track_stays_with_its_sprite_through_edits_by_hand(tmp_path):
