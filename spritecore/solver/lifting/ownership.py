@@ -211,7 +211,9 @@ def _claim_strays(suspect: _Suspect, claimants: list[_Claimant], like: np.ndarra
     taken = free & (moves & (totals(labels, count, matched) > MATCHED * sizes))[labels]
     for each in claimants:
         claim = taken & (winner == each.position)
-        suspect.owner[claim & (totals(labels, count, claim) < LARGEST_PIECE * each.area)[labels]] = each.position
+        # In a larger piece, colour alone cannot tell it from its neighbours. There it takes only its own place.
+        is_sure = (sizes < LARGEST_PIECE * each.area)[labels] | dilate(each.home, 1).ravel()[suspect.wrong]
+        suspect.owner[claim & is_sure] = each.position
 
 
 def _nearest(territory: np.ndarray) -> np.ndarray:
@@ -222,7 +224,7 @@ def _nearest(territory: np.ndarray) -> np.ndarray:
 
 
 def _settled(work: WorkingScene, suspect: _Suspect, bodies: np.ndarray, staying: list[int]) -> np.ndarray:
-    """The owners, with the foreign pixels shared out, less any owner whose own part of the error would not show."""
+    """The owners, with the foreign pixels shared out, less those whose parts of the error together would not show."""
     free, owner = suspect.owner == NOBODY, suspect.owner.copy()
     host = _nearest(_territory(bodies, suspect)).ravel()[suspect.wrong]
     labels, count = pieces(_painted(suspect, free, bodies))
@@ -230,8 +232,9 @@ def _settled(work: WorkingScene, suspect: _Suspect, bodies: np.ndarray, staying:
     is_own = (totals(labels, count, host > 0) > ON_BODY * totals(labels, count))[labels] & (host > 0)
     owner[free] = np.where(is_own, host, VIDEO)[free]
     owner[np.isin(owner, staying)] = VIDEO
-    for each in np.unique(owner):
-        part = _painted(suspect, (suspect.error * (owner == each)[:, None]).astype(np.float32), bodies)
+    for each in sorted(np.unique(owner).tolist(), key=lambda each: (each != VIDEO, np.count_nonzero(owner == each))):
+        ignored = (owner == each) | (owner == NOBODY)
+        part = _painted(suspect, (suspect.error * ignored[:, None]).astype(np.float32), bodies)
         if not flaws(part, max(work.scene.width, work.scene.height), work.scanned.factor).any():
-            owner[owner == each] = NOBODY
+            owner[ignored] = NOBODY
     return _painted(suspect, owner, bodies)
