@@ -10,6 +10,8 @@ KEPT = 0.95
 """The share of a variable-rate clip's pictures that the chosen rate must show."""
 JITTER = 0.2
 """Frames. Cameras stamp a steady rate this unevenly."""
+COARSE_TICK, WOBBLE = 0.01, 0.05
+"""Seconds. On a clock this coarse, pictures that are all this near an even pace are taken to be on it."""
 ROUNDING = 1e-3
 """Seconds. Matroska rounds times to this."""
 
@@ -31,6 +33,8 @@ def resample(
         # Muxers stretch the last picture to meet the sound, which is not a hold.
         if drift <= np.clip(tick * rate, JITTER, 2 * JITTER) and (end - starts[-1]) * rate < 1.9:
             return rate, np.arange(count)
+    if not fps and tick >= COARSE_TICK and _is_roughly_steady(starts, end, measured, declared):
+        return measured, np.arange(count)
     rate = fps or _choose_rate(starts, end, tick, declared)
     return rate, _shown(starts, end, tick, rate)
 
@@ -50,6 +54,13 @@ def holds(frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, range]]:
 def _are_equal(first: np.ndarray, second: np.ndarray) -> bool:
     """A few rows are enough to tell most frames apart."""
     return np.array_equal(first[::32], second[::32]) and np.array_equal(first, second)
+
+
+def _is_roughly_steady(starts: np.ndarray, end: float, rate: float, declared: Sequence[float]) -> bool:
+    """Whether the delays only wobble, as in a GIF recorded from a screen. Repeating pictures would make it stutter."""
+    drift = np.abs(np.r_[starts, end] - np.arange(len(starts) + 1) / rate).max()
+    rates = (each for each in (*declared, *COMMON_RATES) if each <= COMMON_RATES[-1])
+    return bool(drift < min(WOBBLE, 1 / rate)) and not any(is_on_grid(starts, each) for each in rates)
 
 
 def _choose_rate(starts: np.ndarray, end: float, tick: float, declared: Sequence[float]) -> float:

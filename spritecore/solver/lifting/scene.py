@@ -33,6 +33,12 @@ def lift(
     """The scene, showing what the clip shows. With `boxed`, the positions of the user's sprites, others stay behind."""
     live = _shots_on(shots, [shot.is_live for shot in shots]) > 0
     underlay, clip = (clip.colour, clip.whole) if isinstance(clip, Flattened) else ((0, 0, 0), clip)
+    if boxed is not None:  # over footage, nothing was looked for that the boxes did not ask for
+        boxed = [
+            k
+            for k, each in enumerate(scene.sprites)
+            if k in boxed or (shots[each.shot].is_live and not each.is_background)
+        ]
     roles, owners = plan(WorkingScene(scene, scanned, shots, underlay), np.flatnonzero(~live).tolist(), boxed)
     filmed = _filmed(shots, {scene.sprites[k].shot for k in roles.staying}, owners)
     behind = replace(scene, sprites=[scene.sprites[k] for k in roles.behind])

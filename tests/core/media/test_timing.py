@@ -26,3 +26,11 @@ def test_a_variable_rate_keeps_the_duration_and_shows_what_a_player_shows(seed):
     assert len(set(shown)) >= 57
     now = np.arange(len(shown)) / fps
     assert np.all((times[shown] <= now + 1e-3) & (now < times[shown + 1]))
+
+
+def test_a_gif_whose_delays_wobble_is_read_frame_for_frame_but_a_hold_is_kept():
+    delays = np.tile([0.07, 0.06, 0.09, 0.06, 0.07], 8)
+    times = np.r_[0, delays.cumsum()]
+    assert resample(times[:-1], times[-1], 0.01)[1].tolist() == list(range(40))
+    times[21:] += 0.3
+    assert np.bincount(resample(times[:-1], times[-1], 0.01)[1])[20] >= 5
