@@ -109,3 +109,14 @@ def test_the_dialogs_recolour_it_and_set_its_length(window):
     window.do("key", "Return")
     window.do("key", "Return")
     assert window.ask("bpy.context.scene.frame_end") == 75
+
+
+def test_a_check_stays_in_the_preview_and_ends_with_a_render(window):
+    view = "sprite_scene.sprite_controls.view"
+    window.ask("sprite_scene = bpy.context.scene\nbpy.ops.sprites.back()")
+    window.ask("bpy.ops.sprites.compare(view='DIFFERENCE')")
+    window.screen()
+    assert window.ask(view) == "DIFFERENCE"
+    window.ask("bpy.context.preferences.view.render_display_type = 'NONE'\nbpy.ops.render.render('INVOKE_DEFAULT')")
+    window.until("not bpy.app.is_job_running('RENDER')")
+    assert window.ask(view) == "RESULT"

@@ -81,3 +81,14 @@ def test_find_sprites_adds_the_boxes_that_are_missing(studio):
     assert boxes[0].name == "Mine"
     np.testing.assert_allclose(centres, [(40, 26), (96, 78), (154, 30)], atol=6)
     assert len(bpy.data.scenes) == 1
+
+
+def test_what_is_not_boxed_stays_in_a_video_through_solving_again(studio):
+    studio.add_movie().sprite_decompose.quality = "DRAFT"
+    bpy.ops.sprites.add_box(frame=15, box=BOXES["Logo"], name="Logo")
+    bpy.ops.sprites.decompose()
+    bpy.ops.sprites.solve_again(sprite="Logo")
+    assert studio.order() == ["Background", "Logo"]
+    bpy.ops.sprites.remove(sprite="Logo")
+    assert studio.written_back(studio.sprites).sprites[0].video
+    assert studio.error(studio.sprites, "removed") < 0.006

@@ -66,3 +66,11 @@ def test_a_background_video_is_renewed_if_it_suits_the_sprites_and_was_not_edite
     assert video.path.read_bytes() == (footage if change else cleaner).video.path.read_bytes()
     assert video.index.tolist() == [k // 2 for k in range(16)]
     assert len(notes) == bool(change)
+
+
+def test_a_background_is_refused_if_a_sprite_would_show_twice(studio, echo_core, monkeypatch, tmp_path):
+    monkeypatch.setenv("ECHO_VIDEO_FOLDER", str(tmp_path))
+    studio.load()
+    bpy.data.objects["Background"].sprite_decompose.label = "Video"  # the echo's name for its only layer
+    with pytest.raises(RuntimeError, match="differ in Logo, Star, Title"):
+        sprites.solve_again(sprite="Background")
