@@ -61,8 +61,8 @@ def lift_box(
             again = begin_panel(reel, panel.overlay.whole_frames, spans, fronts) if upon else None
             return [again.followed(reel) if again else panel, *upon]
     choices = []
-    if words and is_lettered:
-        words = words.followed(reel)
+    words = words and words.followed(reel)
+    if words and (is_lettered or is_graphic(reel, words.overlay, False)):
         for any_colour in (False, True):
             if filling(words) < FULL:
                 words = with_marks(reel, words, grown(box, slack, reel.size), known, any_colour)

@@ -13,7 +13,7 @@ from spritecore.solver.overlays.overlay import Overlay, overlap
 from spritecore.solver.overlays.reel import Reel
 from spritecore.solver.overlays.sightings import sight_lettering
 from spritecore.solver.overlays.vetting import is_behind, is_graphic, is_worth_following, looks_drawn
-from spritecore.solver.overlays.views import Crop
+from spritecore.solver.overlays.views import BOLD, Crop
 
 PANEL_REACH = 3
 """A panel reaches at most this many times its lettering's height above or below it."""
@@ -48,7 +48,7 @@ def discover_lettering(
         report(0.4 + 0.6 * index / len(sightings))
         line, others = sighting.line, [*known, *(each.overlay for each in found)]
         if (
-            line.ink * Crop(reel, line.box).covered_by(tried, [sighting.frame], 0.35)
+            line.ink * Crop(reel, line.box).covered_by(tried, [sighting.frame], BOLD)
         ).sum() > EXPLAINED * line.ink.sum():
             continue
         # One frame may hide a letter at either end that others show.

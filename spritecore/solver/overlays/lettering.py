@@ -19,8 +19,8 @@ from spritecore.text.network import INK
 
 SAME_INK = 0.07
 """Trusted colours within this distance are one ink."""
-SURE = 0.85
-"""The network is seldom wrong about a pixel that it gives this much ink."""
+MAYBE, SURE = 0.25, 0.85
+"""The ink that the network gives to a pixel that may be a letter's, and to one about which it is seldom wrong."""
 MANY_INKS = 0.15
 """Lettering has several colours if this share of its sure pixels are not of its main ink."""
 PLAIN_IF_THICK, PLAIN_IF_THIN = 0.85, 1.15
@@ -51,16 +51,16 @@ def matte_lettering(
         stretched = 1 - distance / blur(dilate(distance, int(size / 6) + 2), int(size / 6) + 2).clip(SAME_INK)
         found = (found + _ink_in(np.dstack([stretched.clip(0, 1)] * 3), zoom)) / 2
     likely, taken = _with_whole_letters(found * zone, distance < SAME_INK, zone), dilate((found > 0.3) & ~zone, grain)
-    behind, doubt = _backdrop(held, dilate(likely > 0.25, grain) | taken, bare)
+    behind, doubt = _backdrop(held, dilate(likely > MAYBE, grain) | taken, bare)
     colours = _colours(held, likely, behind, ink)
     leeway, prior = LEAST_LEEWAY + LEEWAY * likely * (1 - likely), likely
     faintest = _clearest(views, ink, -1)
-    sights = [(held, behind), (faintest, spread(faintest, ~(dilate(likely > 0.25, grain) | taken)))]
+    sights = [(held, behind), (faintest, spread(faintest, ~(dilate(likely > MAYBE, grain) | taken)))]
     if plain := _as_white_or_black(sights, likely, colours):
         colours, prior = np.full_like(held, plain[0]), likely * plain[1]
 
     def letters(under: np.ndarray, doubt: np.ndarray) -> np.ndarray:
-        alpha = unmix(held, colours, under, doubt, prior, leeway) * (dilate(likely > 0.25, grain) & zone)
+        alpha = unmix(held, colours, under, doubt, prior, leeway) * (dilate(likely > MAYBE, grain) & zone)
         strongest = under + (plain[1] if plain else 1) * (colours - under)
         return _without_strays(alpha, likely, length((held - strongest) @ TRUSTED.T), strongest, under)
 
@@ -186,6 +186,6 @@ def _without_strays(
     """Drop faint haze, and pieces that come nowhere near the ink's colour."""
     nearness = 1 - distance / np.maximum(length((colours - behind) @ TRUSTED.T), SAME_INK)
     labels, count = pieces(alpha > 0.25 * alpha.max())
-    good = totals(labels, count, (nearness > 0.45) & (likely > 0.45)) > 0.15 * totals(labels, count)
+    good = totals(labels, count, (nearness > 0.45) & (likely > MAYBE)) > 0.15 * totals(labels, count)
     good[0] = False
     return ((alpha - FAINTEST) / (1 - 2 * FAINTEST)).clip(0, 1) * dilate(good[labels], 1 + len(alpha) // 150)

@@ -15,7 +15,7 @@ from spritecore.solver.overlays.life import with_life
 from spritecore.solver.overlays.overlay import AT_REST, OPACITY, TRUSTED, Cutout, Overlay, overlap
 from spritecore.solver.overlays.panels import Spans, find_panel, matte_panel
 from spritecore.solver.overlays.reel import Reel
-from spritecore.solver.overlays.views import Crop
+from spritecore.solver.overlays.views import BOLD, Crop
 from spritecore.solver.proposals.segmenter import Segmenter
 from spritecore.text.finder import find_lettering, split_lines
 from spritecore.text.network import INK
@@ -29,6 +29,7 @@ UNCHANGED = 0.035
 CHANGED_MATTE = 0.12
 """An overlay is followed again if its second cutout differs from the first by this share."""
 LEAST_INK = 12
+"""Pixels. Anything smaller is no graphic."""
 
 Painter = Callable[[Overlay, int], Cutout | None]
 """Cuts an overlay out of its whole frames, this many times larger than the working size."""
@@ -96,7 +97,7 @@ def begin_lettering(reel: Reel, key: int, box: Rectangle, slack: int, others: Se
         (ours if mine else theirs)[within(line.box)] |= letters
         own += [line] * int(mine)
     size = min(max((len(line.ink) for line in own), default=height), height)
-    taken = crop.covered_by([each for each in others if each.kind != "panel"], [key], 0.35)
+    taken = crop.covered_by([each for each in others if each.kind != "panel"], [key], BOLD)
     ours &= ~taken
     if ours.sum() < LEAST_INK:
         return None
@@ -107,6 +108,7 @@ def begin_lettering(reel: Reel, key: int, box: Rectangle, slack: int, others: Se
     def paint(overlay: Overlay, gain: int) -> Cutout | None:
         large = replace(crop, gain=gain)
         views, bare = large.views(large.some_of(overlay.whole_frames), overlay), large.bare_views(overlay)
+        # Small type gains from the clip's own pixels. Large type is shown no larger than it was found.
         shown = min(zoom / gain * (1.0 if height * zoom > EASY_HEIGHT / 2 else min(gain, 2)), 1)
         return _cutout(matte_lettering(views, large.enlarged(zone), shown, size * gain, bare), large)
 
@@ -140,10 +142,8 @@ def _emblem_painter(crop: Crop, part: Rectangle, others: Sequence[Overlay], ink:
         large = replace(crop, gain=gain)
         frames = large.some_of(overlay.whole_frames)
         stillest = min(frames, key=lambda frame: np.abs(overlay.poses[frame][:OPACITY]).sum())
-        zone, known = (
-            filled(large.local(part), large.size),
-            large.covered_by([each for each in others if each.kind != "panel"], [stillest]),
-        )
+        known = large.covered_by([each for each in others if each.kind != "panel"], [stillest])
+        zone = filled(large.local(part), large.size)
         return _cutout(matte_emblem(large.views(frames, overlay), zone, large.bare_views(overlay), known, ink), large)
 
     return paint
@@ -177,7 +177,7 @@ def begin_panel(reel: Reel, frames: Sequence[int], spans: Spans, fronts: Sequenc
     local = _shifted(spans, (-x, -y, -x, -y))
     shown = wide.some_of(frames)[::2]
     lettering = [each for each in fronts if each.kind != "panel"]
-    hidden, lettered = wide.covered_by(fronts, shown), wide.covered_by(lettering, shown, 0.35)
+    hidden, lettered = wide.covered_by(fronts, shown), wide.covered_by(lettering, shown, BOLD)
     if not (found := find_panel(wide.views(shown), hidden, lettered, local, wide.local(whole))):
         return None
     box = found[0] + x, found[1] + y, found[2] + x, found[3] + y

@@ -14,6 +14,8 @@ from spritecore.solver.overlays.reel import Reel
 
 MOST_VIEWS, MOST_PIXELS = 16, 6_000_000
 """Fewer views are taken of a large crop, so that together they have no more pixels than this."""
+FAINT, BOLD = 0.05, 0.35
+"""The least alpha of a pixel that an overlay touches, and of one that is its body and not its shadow."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Crop:
         ends = [t for t in (overlay.life.start - 2, overlay.life.stop + 1) if t in self.reel.frames and overlay.fits]
         return list(self.views(ends)) if ends else []
 
-    def covered_by(self, overlays: Sequence[Overlay], frames: Sequence[int], least: float = 0.05) -> np.ndarray:
+    def covered_by(self, overlays: Sequence[Overlay], frames: Sequence[int], least: float = FAINT) -> np.ndarray:
         """(h, w) the pixels on which these overlays have more than `least` alpha, on any of the frames."""
         mask = np.zeros_like(self.reel[frames[0]][within(self.box)][..., 0], bool)
         for overlay in overlays:
