@@ -85,7 +85,9 @@ def _tidy(overlay: Overlay, matches: Mapping[int, Match]) -> Overlay:
         dip = whole[whole >= index][0] - whole[whole <= index][-1] - 1
         if dip < SHORTEST_DIP or shown[index] > 0.6:
             poses[index, OPACITY], poses[index, WINDOW] = 1, poses[index, WINDOW] if overlay.kind == "panel" else OPEN
-    poses[[first, last], OPACITY] = np.where(poses[[first, last], OPACITY] > 0.95, 1, poses[[first, last], OPACITY])
+    for end in (first, last):  # Nearly full opacity is the start of a fade only if one follows.
+        if poses[end, OPACITY] > 0.95 or end in (0, len(poses) - 1):
+            poses[end, OPACITY] = 1
     for leaving in (poses[:first][::-1], poses[last + 1 :]):
         # A window that shows only on faint or tiny frames is an excuse for a poor match.
         plain = (leaving[:, OPACITY] > 0.4) & (leaving[:, ZOOM] > -0.3)
