@@ -21,7 +21,7 @@ from ..sequencer.strips import Strip
 from .handles import Handle, StripHandle, scratch_folder
 
 FASTEST_USUAL, MOST_REPEATS = 60, 2
-"""Blender plays a file of uneven frames at the rate of its clock, as a GIF at 100 a second. Where it would repeat each
+"""Blender plays a GIF with uneven delays at the rate of its clock, 100 a second. Where it would repeat each
 picture more often than this, the job takes the core's own rate, and so has far fewer frames and no stepped motion."""
 
 
@@ -110,10 +110,14 @@ def _read(strip: Strip, machine: Sequence[str], frames: tuple[int, int] | None =
     """`frames` are the first and the count, at the rate `fps`. By default they are those that the strip shows."""
     source.prepare(strip)
     handle, size = StripHandle.of(strip), source.size_of(strip)
-    rate, shown, is_movie = source.fps_of(strip), source.frames_of(strip), strip.type == "MOVIE"
+    rate, shown = source.fps_of(strip), source.frames_of(strip)
     options = [f"--quality={state(strip).quality.lower()}", *source.colour_options(strip)]
     if not fps:
-        fps = (yield from _probe(handle.file))["fps"] if is_movie and rate > FASTEST_USUAL else rate
+        fps = (
+            (yield from _probe(handle.file))["fps"]
+            if handle.file.suffix.lower() == ".gif" and rate > FASTEST_USUAL
+            else rate
+        )
         fps = fps if rate > MOST_REPEATS * fps else rate
     probe = yield from _probe(handle.file, f"--fps={fps}")
     step = source.step_between(rate, fps)

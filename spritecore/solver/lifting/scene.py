@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, compress, groupby
+from itertools import compress, groupby
 
 import numpy as np
 
@@ -49,16 +49,22 @@ def lift(
     shown, dissolving = _shots_on(shots, filmed) > 0, _shots_on(shots, [True] * len(shots)) > 1
 
     def bare_frames(frames: Sequence[int]) -> Iterator[np.ndarray]:
+        waiting = np.zeros((scene.height, scene.width, 4 if clip.has_alpha else 3), np.uint8)
         for is_live, run in groupby(frames, live.__getitem__):
             part = list(run)
             made = work.over_footage(part) if is_live else work.over_graphics(part, behind, owners, shown, dissolving)
             for frame, picture in zip(part, made, strict=True):
                 report(frame / scene.frame_count)
-                yield picture
+                # Under a still the video waits, so that it holds no copy of that still. With alpha it is empty there.
+                if shown[frame] and not dissolving[frame] and not clip.has_alpha:
+                    waiting = picture
+                yield picture if shown[frame] else waiting
 
     sprites = []
     if any(filmed):
-        video = _video_layer(bare_frames(range(scene.frame_count)), scene.fps, filmed.index(True))
+        shot = filmed.index(True)
+        middle = (shots[shot].first + shots[shot].end) // 2
+        video = _video_layer(bare_frames(range(scene.frame_count)), scene.fps, shot, middle)
         sprites.append(replace(video, invented=work.invented, confidence=round(1 - float(work.invented.mean()), 3)))
     else:
         deque(bare_frames(sorted(owners)), maxlen=0)
@@ -86,9 +92,14 @@ def _shots_on(shots: Sequence[ShotSpan], chosen: Sequence[bool]) -> np.ndarray:
     return counts
 
 
-def _video_layer(frames: Iterator[np.ndarray], fps: float, shot: int) -> Sprite:
-    first = next(frames)
-    video = temporary_video(chain([first], frames), fps)
-    return Sprite(
-        "Background", [to_straight(premultiply(first))], Motion.of(), shot=shot, is_background=True, video=video
-    )
+def _video_layer(frames: Iterator[np.ndarray], fps: float, shot: int, poster_frame: int) -> Sprite:
+    poster = []
+
+    def watched() -> Iterator[np.ndarray]:
+        for frame, picture in enumerate(frames):
+            if frame == poster_frame:
+                poster.append(to_straight(premultiply(picture)))
+            yield picture
+
+    video = temporary_video(watched(), fps)
+    return Sprite("Background", poster, Motion.of(), shot=shot, is_background=True, video=video)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from spritecore.model import affine
 from spritecore.model.curves import spliced
 from spritecore.model.scene import Scene, Sprite
 from spritecore.solver.timeline.shots import Shot
@@ -51,8 +52,23 @@ def over_video(scene: Scene, shots: Sequence[ShotSpan], filmed: Sequence[bool]) 
         if number + 1 < len(shots) and (filmed[number] or filmed[number + 1]) and not shot.is_live:
             following = shots[number + 1]
             weights[following.first : shot.end] = (1 - following.fade_in) * (not sprite.is_background)
-        sprites.append(_faded(sprite, weights))
+        sprites.append(_faded(_with_margin(sprite) if sprite.is_background else sprite, weights))
     return replace(scene, sprites=sprites)
+
+
+def _with_margin(background: Sprite) -> Sprite:
+    """Only a scene's first layer has edges that continue. One that is resampled would let the video in at the border."""
+    if background.track is None or np.allclose(background.track.matrices, np.eye(2, 3)):
+        return background
+    motion = replace(background.motion, anchor=(background.motion.anchor[0] + 1, background.motion.anchor[1] + 1))
+    matrices = affine.chain(background.track.matrices, affine.shift(-1, -1))
+    return replace(
+        background,
+        textures=[np.pad(background.textures[0], ((1, 1), (1, 1), (0, 0)), "edge")],
+        invented=None if background.invented is None else np.pad(background.invented, 1),
+        motion=motion,
+        track=replace(background.track, matrices=matrices, fitted=motion.fingerprint()),
+    )
 
 
 def _faded(sprite: Sprite, weights: np.ndarray) -> Sprite:

@@ -85,16 +85,15 @@ def test_a_trimmed_moved_and_transformed_strip(studio, times):
     assert notes(studio) == ["Sprite 1 4 [4, 0, 30, 20]", "draft 0.5 auto"]
 
 
-@pytest.mark.parametrize("name", ["held.mp4", "count.gif", "fast.mp4"])
+@pytest.mark.parametrize("name", ["variable.mp4", "held.mp4", "count.gif", "fast.mp4"])
 def test_a_strip_that_plays_frame_for_frame_shows_the_same_pictures(studio, times, name):
     before, after = before_and_after(studio, times, studio.add_movie(name))
     assert numbers(after).tolist() == numbers(before).tolist()
     assert len(set(numbers(before))) > 10
 
 
-@pytest.mark.parametrize("name", ["uneven.gif", "variable.mp4"])
-def test_pictures_that_blender_repeats_are_solved_once(studio, times, name):
-    strip = studio.add_movie(name)
+def test_pictures_that_blender_repeats_are_solved_once(studio, times):
+    strip = studio.add_movie("uneven.gif")
     assert strip.fps == 100
     times.set_span(strip, 14, 60)
     bpy.ops.sprites.add_box(frame=35, box=(4, 4, 30, 20))

@@ -17,6 +17,7 @@ from known_ads import (
     boxes_on,
     decompose,
     foreground,
+    panning_ad,
     pictures,
     scene_of,
     simple_ad,
@@ -139,6 +140,9 @@ def test_a_still_shot_stays_a_still_beside_one_that_needs_the_video(missed, diss
     result = lifted(replace(truth, sprites=sprites, shot_starts=(0, 12)), truth, shots=shots)
     assert [each.content for each in result.sprites] == ["video", "picture", "picture"]
     assert result.sprites[1].is_background
+    frame, name = (-1, "Second") if missed == "Card" else (0, "Background")
+    beneath = pictures(replace(result, sprites=result.sprites[:1]))[frame]
+    assert np.abs(beneath - pictures(truth)[frame]).mean() > 0.1, f"the video holds a copy of {name}"
 
 
 def test_a_sprite_is_touched_up_under_the_next_shot_and_takes_nothing_from_it():
@@ -207,3 +211,11 @@ def test_what_would_not_fit_in_memory_stays_in_the_video(monkeypatch):
         ("Background", "video"),
         ("Arrow", "picture"),
     ]
+
+
+def test_a_still_that_pans_lets_nothing_in_at_the_border_once_it_lies_over_a_video():
+    pan = to_clip(panning_ad()).frames
+    frames = np.concatenate([pan, to_clip(scene_of(*simple_ad().sprites[1:], backdrop=SKY)).frames])
+    result = decompose(spritecore.ArrayClip(frames, 10), [spritecore.Box(31, (74, 52, 110, 80))])
+    assert [sprite.content for sprite in result.sprites] == ["video", "picture", "picture"]
+    assert pictures(replace(result, sprites=[result.sprites[2], result.sprites[1]]))[:FRAMES, ..., 3].min() == 1
