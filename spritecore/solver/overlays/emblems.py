@@ -22,7 +22,7 @@ from spritecore.solver.imaging.masks import (
     pieces,
     rim,
     slope,
-    touching,
+    totals,
     within,
 )
 from spritecore.solver.overlays.overlay import TRUSTED
@@ -34,6 +34,8 @@ EDGE = 0.08
 """The least step of an emblem's outline."""
 MOST = 0.75
 """The share of an emblem's outline that must be an edge, and of its surroundings that must be footage."""
+PURE = 0.35
+"""The share of a mark that must be steadily of its lettering's very ink."""
 SMALLEST, LARGEST = 8, 0.4
 """An emblem's longer side, in pixels and as a share of the frame's."""
 
@@ -85,7 +87,9 @@ def matte_emblem(
         usual = spread(straying[..., None], ~dilate(still, 2))[..., 0]
     if ink is not None:
         distance = length((held - ink) @ TRUSTED.T)
-        inked = touching(distance < 0.45 * np.median(distance), (distance < EDGE) & (straying < ALIVE / 2))
+        labels, count = pieces(distance < 0.45 * np.median(distance))
+        pure = totals(labels, count, (distance < EDGE) & (straying < ALIVE / 2)) > PURE * totals(labels, count)
+        inked = pure[labels] & (labels > 0)
         plain = slope(distance) < EDGE / 2
         footage = (distance > 2 * EDGE) & (plain | (straying > ALIVE))
         shape = _whole_pieces(inked & (changes.min(0) > EDGE if len(bare) else True), footage, held, zone, known)

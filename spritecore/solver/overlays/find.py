@@ -43,8 +43,8 @@ def find_overlays(
     places = [(box.frame, _working(reel, box)) for box, _ in chosen]
     for index, (_, group) in enumerate(chosen):
         report(0.9 * index / len(chosen))
-        lifted = lift_box(reel, places[index], places, [each.overlay for each, _ in found], segmenter)
-        found += [(each, () if number else group) for number, each in enumerate(lifted)]
+        held = lift_box(reel, places[index], places, [each.overlay for each, _ in found], segmenter)
+        found += [(each, () if number else group) for number, each in enumerate(held)]
     found.sort(key=lambda pair: (pair[0].overlay.kind != "panel", -area(pair[0].overlay.cutout.body)))
     sprites, overlays = [], [each.overlay for each, _ in found]
     for index, (lifted, boxes) in enumerate(found):

@@ -49,7 +49,7 @@ def touch_up(reel: Reel, overlay: Overlay, others: Sequence[Overlay]) -> tuple[O
 
 def _left_over(crop: Crop, overlay: Overlay, others: Sequence[Overlay], rest: int, step: int) -> dict[int, np.ndarray]:
     """For frames that lead away from the resting one, the (h, w) letters that the overlay does not cover."""
-    reel, found = crop.reel, {}
+    reel, found = crop.reel, dict[int, np.ndarray]()
     if rest + step not in reel.frames:
         return {}
     # What looks like letters while it rests is a part of the footage, or of another graphic.
