@@ -57,7 +57,7 @@ def over_video(scene: Scene, shots: Sequence[ShotSpan], filmed: Sequence[bool]) 
 
 
 def _with_margin(background: Sprite) -> Sprite:
-    """Only a scene's first layer has edges that continue. One that is resampled would let the video in at the border."""
+    """Only a scene's first layer has edges that continue. A resampled one would let the video in at the border."""
     if background.track is None or np.allclose(background.track.matrices, np.eye(2, 3)):
         return background
     motion = replace(background.motion, anchor=(background.motion.anchor[0] + 1, background.motion.anchor[1] + 1))
