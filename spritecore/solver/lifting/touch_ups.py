@@ -37,7 +37,10 @@ def touched_up(sprite: Sprite, cuttings: dict[int, Cutting], frame_count: int) -
     if not cuttings:
         return sprite
     frames = np.array(sorted(cuttings))
-    raised = {name: _above_zero(sprite.motion.curves[name], frames) for name in ("opacity", "scale_x", "scale_y")}
+    raised = {
+        name: _above_zero(sprite.motion.curves[name], frames, name != "opacity")
+        for name in ("opacity", "scale_x", "scale_y")
+    }
     motion = replace(sprite.motion, curves=sprite.motion.curves | raised)
     rows = zip(
         frames.tolist(), affine.inverse_of(motion.matrices(frames)), motion.opacity(frames).tolist(), strict=True
@@ -60,16 +63,17 @@ def touched_up(sprite: Sprite, cuttings: dict[int, Cutting], frame_count: int) -
     )
 
 
-def _above_zero(curve: Curve, frames: np.ndarray) -> Curve:
+def _above_zero(curve: Curve, frames: np.ndarray, may_flip: bool) -> Curve:
     """Where it is nothing on some of these frames, it runs straight between the frames on either side.
 
     So when the content is replaced and the touch-ups go, the new content fades or grows in over the same frames.
     """
-    low = frames[np.abs(curve.evaluate(frames)) < LEAST]
+    size = np.abs if may_flip else np.positive  # an ease may take opacity below zero
+    low = frames[size(curve.evaluate(frames)) < LEAST]
     for run in np.split(low, 1 + np.flatnonzero(np.diff(low) > 1)) if len(low) else ():
         span = np.arange(run[0] - 1, run[-1] + 2)
         values = np.interp(span, span[[0, -1]], curve.evaluate(span[[0, -1]]))
         inner = values[1:-1]
-        inner[np.abs(inner) < LEAST] = LEAST
+        inner[size(inner) < LEAST] = LEAST
         curve = spliced(curve, span, values)
     return curve

@@ -73,6 +73,15 @@ def test_an_entrance_that_was_not_followed_goes_with_its_sprite():
     assert (np.diff(bare.motion.opacity(np.arange(1, 9))) > 0).all(), "new content fades in over the same frames"
 
 
+def test_touch_ups_show_where_the_opacity_dips_below_zero():
+    truth = simple_ad()
+    background, card, arrow = truth.sprites
+    result = lifted(
+        replace(truth, sprites=[background, with_curves(card, opacity=FROM_FRAME_8.scaled(1.2, -0.2)), arrow]), truth
+    )
+    assert min(each.opacity for each in result.sprites[1].touch_ups) > 0
+
+
 def test_a_sprite_that_is_drawn_too_soon_is_taken_off_those_frames():
     truth = simple_ad()
     background, card, arrow = truth.sprites
