@@ -8,7 +8,8 @@ from torch.nn import functional
 from spritecore.solver.appearance.back_projection import pull_back
 from spritecore.solver.appearance.view_selection import background_views
 from spritecore.solver.imaging.inpaint import inpaint
-from spritecore.solver.state.frames import LOSSY, to_image, to_planes
+from spritecore.solver.imaging.masks import dilate, length
+from spritecore.solver.state.frames import LOSSY, shrink, to_image, to_planes
 from spritecore.solver.state.stack import Stack, squared
 from spritecore.solver.state.texture import Art
 
@@ -16,6 +17,8 @@ BESIDE_WEIGHT = 0.03
 """The say of a frame on which a texel is uncovered but next to a sprite."""
 UNCOVERED = 0.96
 """A texel is known if more than this share of it shows through the sprites on some frame."""
+GHOST = 0.1
+"""The colour distance, over a working pixel, by which a full-size background cannot honestly differ."""
 MASKED = 0.3
 """A texel is painted out if more than this share of it lies under a mask in a frame's pixels."""
 
@@ -38,6 +41,22 @@ def solve_background(stack: Stack, views: int) -> Stack:
     colour = art.texture[:3] + (sums[:3] / (sums[3:] + 1e-12)).view(3, *art.size[::-1])
     known = clearest.view(art.size[::-1]).cpu().numpy() > UNCOVERED
     return stack.put(0, layer.with_art(background_art(*inpaint(to_image(colour.clamp_(0, 1)), known), art, ~known)))
+
+
+def without_ghosts(stack: Stack, coarse: Art, factor: int) -> Stack:
+    """The stack with its background put back to the `coarse` one, `factor` times smaller, where the two plainly differ.
+
+    A full-size background comes from a few frames, and takes in whatever passes unexplained on the only one that
+    uncovers a texel. The coarse one had many more to choose from.
+    """
+    layer = stack.layers[0]
+    differs = length(shrink(layer.art.image, factor)[..., :3] - coarse.image[..., :3]) > GHOST
+    ghosts = differs if coarse.doubt is None else differs & (coarse.doubt == 0)
+    if not ghosts.any():
+        return stack
+    where = dilate(ghosts, 1).repeat(factor, 0).repeat(factor, 1)
+    art = patched(layer.art, where, coarse.enlarged(factor).image[..., :3], np.zeros(where.shape, np.float32))
+    return stack.put(0, layer.with_art(art))
 
 
 def patched(art: Art, where: np.ndarray, picture: np.ndarray, doubt: np.ndarray) -> Art:

@@ -11,7 +11,7 @@ from spritecore.model.clip import Clip
 from spritecore.solver.appearance.paint import FINE_OUTLIER, solve_sprite
 from spritecore.solver.appearance.picture_sequence import paint_looks
 from spritecore.solver.appearance.view_selection import views_of_all
-from spritecore.solver.background.paint import solve_background
+from spritecore.solver.background.paint import solve_background, without_ghosts
 from spritecore.solver.effort import Effort
 from spritecore.solver.refine.finer_texture import large_frames, magnify, with_finer_art
 from spritecore.solver.refine.parallel import solve_each
@@ -79,7 +79,8 @@ def enlarge(stack: Stack, original: Original, effort: Effort, report: Callable[[
     frames = views_of_all(stack, effort.detail_views, original.frames_in(VIEW_BYTES))
     if effort.magnifies:
         frames = reduce(np.union1d, (large_frames(layer, stack.footage.size) for layer in stack.layers), frames)
-    layers = _sharpen(layers, *next(original.read(frames, len(frames))), effort, lambda done: report(0.7 * done))
+    clean = partial(without_ghosts, coarse=stack.layers[0].art, factor=original.factor)
+    layers = _sharpen(layers, *next(original.read(frames, len(frames))), clean, effort, lambda done: report(0.7 * done))
     layers = _fit_every_frame(layers, original, effort, lambda done: report(0.7 + 0.3 * done))
     return [layer.with_poses(magnified(layer.poses, original.reduction, original.reduction)) for layer in layers]
 
@@ -110,23 +111,29 @@ def _enlarged(layer: Layer, factor: int) -> Layer:
 
 
 def _sharpen(
-    layers: list[Layer], frames: np.ndarray, footage: Footage, effort: Effort, report: Callable[[float], None]
+    layers: list[Layer],
+    frames: np.ndarray,
+    footage: Footage,
+    clean: Callable[[Stack], Stack],
+    effort: Effort,
+    report: Callable[[float], None],
 ) -> list[Layer]:
-    background_views = effort.detail_views // 2 + 1
+    def paint_background(stack: Stack) -> Stack:
+        return clean(solve_background(stack, effort.detail_views // 2 + 1))
 
     def again(stack: Stack, index: int, views: int) -> Stack:
         if not index:
-            return solve_background(stack, background_views)
+            return paint_background(stack)
         layer = stack.layers[index]
         stack = polish(stack.put(index, layer.with_art(layer.art.trimmed(4))), index, SPRITE_POLISH)
         return solve_sprite(stack, index, views, FINE_OUTLIER)
 
-    stack = solve_background(Stack(footage, tuple(layer.on_frames(frames) for layer in layers)), background_views)
+    stack = paint_background(Stack(footage, tuple(layer.on_frames(frames) for layer in layers)))
     stack = solve_each(stack, stack.sprites, lambda stack, index: solve_sprite(stack, index, 1, FINE_OUTLIER))
     for turn in range(1, effort.detail_rounds):
         report(turn / effort.detail_rounds)
         if stack.layers[0].moves:
-            stack = solve_background(polish(stack, 0, BACKGROUND_POLISH), background_views)
+            stack = paint_background(polish(stack, 0, BACKGROUND_POLISH))
         last = turn == effort.detail_rounds - 1
         views = effort.detail_views if last else effort.detail_views // 2 - 1
         stack = solve_each(stack, range(not last, len(layers)), partial(again, views=views))
