@@ -12,6 +12,7 @@ from spritecore.model.motion import Motion
 from spritecore.model.scene import Scene, Sprite
 from spritecore.render.pixels import premultiply, to_straight
 from spritecore.solver.lifting.frames import FramePass
+from spritecore.solver.lifting.holds import held_between_frames
 from spritecore.solver.lifting.ownership import VIDEO, Owners
 from spritecore.solver.lifting.roles import plan
 from spritecore.solver.lifting.stills import ShotSpan, over_video
@@ -39,7 +40,8 @@ def lift(
             for k, each in enumerate(scene.sprites)
             if k in boxed or (shots[each.shot].is_live and not each.is_background)
         ]
-    roles, owners = plan(WorkingScene(scene, scanned, shots, underlay), np.flatnonzero(~live).tolist(), boxed)
+    small = WorkingScene(scene, scanned, shots, underlay)
+    roles, owners = plan(small, np.flatnonzero(~live).tolist(), boxed)
     filmed = _filmed(shots, {scene.sprites[k].shot for k in roles.staying}, owners)
     behind = replace(scene, sprites=[scene.sprites[k] for k in roles.behind])
     scene = over_video(scene, shots, filmed)
@@ -70,7 +72,7 @@ def lift(
         deque(bare_frames(sorted(owners)), maxlen=0)
     sprites += [touched_up(scene.sprites[k], work.cuttings[k], scene.frame_count) for k in kept]
     report(1)
-    return replace(scene, sprites=sprites)
+    return held_between_frames(small.showing(replace(scene, sprites=sprites)), owners)
 
 
 def _filmed(shots: Sequence[ShotSpan], with_sprites: set[int], owners: Owners) -> list[bool]:

@@ -26,6 +26,9 @@ class WorkingScene:
         self._small = scaled(scene, 1 / scanned.factor, scanned.footage.size)
         self.shape = scanned.footage.size[::-1]
 
+    def showing(self, scene: Scene) -> "WorkingScene":
+        return WorkingScene(scene, self.scanned, self._shots, self._underlay)
+
     def is_in_shot(self, position: int, frame: int) -> bool:
         """Whether the frame shows this sprite's shot, if only through a dissolve."""
         shot = self._shots[self.scene.sprites[position].shot]

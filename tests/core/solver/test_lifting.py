@@ -82,6 +82,17 @@ def test_touch_ups_show_where_the_opacity_dips_below_zero():
     assert min(each.opacity for each in result.sprites[1].touch_ups) > 0
 
 
+def test_a_thing_that_two_sprites_share_is_not_torn_between_frames():
+    """Half of a bar was followed. The other half was taken to stand still, and so needs touch-ups."""
+    slide = {"x": animations.keyed([(0, -30), (6, 0)], animations.LINEAR)}
+    half, bar = (artwork.shape("rectangle", (width, 24), "gold") for width in (24, 48))
+    halves = place("Left", half, (52, 48), slide), place("Right", half, (76, 48))
+    result = lifted(scene_of(*halves, backdrop=SKY), scene_of(place("Bar", bar, (64, 48), slide), backdrop=SKY))
+    for frame in spritecore.render_frames(result, np.arange(0.5, 6), hide=["Background"]):
+        columns = np.flatnonzero(frame[48, :, 3] > 128)
+        assert len(columns) == np.ptp(columns) + 1 == pytest.approx(48, abs=1)
+
+
 def test_a_sprite_that_is_drawn_too_soon_is_taken_off_those_frames():
     truth = simple_ad()
     background, card, arrow = truth.sprites
