@@ -43,6 +43,8 @@ SYMMETRIC = 0.85
 """With whatever sticks out of it, it overlaps itself by this share after half a turn."""
 CHANGING = 0.1
 """Footage changes at least this share of an inset in a moment."""
+ONE_PATTERN = 0.97
+"""Footage has less than this share of its change in any one pattern."""
 LEAST_SHADED, LEAST_DEFORMING = 0.04, 0.02
 """The shares of an inset that must be softly shaded, and that must also deform; see `Evidence`."""
 SECONDS_ON_CARD, SECONDS_ON_PICTURE = 0.6, 1.5
@@ -194,10 +196,20 @@ def _is_outlined(figure: np.ndarray, mask: np.ndarray) -> bool:
     return bool(figure[inner].mean() - figure[outer].mean() > CLEAR_OUTLINE)
 
 
+def _only_fades(inside: Footage) -> bool:
+    """Whether nearly all its change is one pattern growing and shrinking, as that of a picture that flashes is."""
+    frames = inside.frames[:: len(inside) // 16 + 1, ::2, ::2, :3].astype(np.float32)
+    changes = (frames - frames.mean(0)).reshape(len(frames), -1)
+    energies = np.linalg.eigvalsh(changes @ changes.T)
+    return bool(energies[-1] > ONE_PATTERN * energies.sum())
+
+
 def _plays(footage: Footage, inset: Inset, fps: float) -> bool:
     resting, area = inset.resting, within(extent(inset.mask))
     if footage.durations[resting].sum() < fps * (SECONDS_ON_PICTURE if inset.card is None else SECONDS_ON_CARD):
         return False
     inside = replace(footage, frames=footage.frames[resting, *area], durations=footage.durations[resting])
+    if _only_fades(inside):
+        return False
     evidence = gather_evidence(inside, fps)
     return evidence.shaded > LEAST_SHADED and evidence.deforming > LEAST_DEFORMING
